@@ -1,0 +1,19 @@
+//! Zyn's instruction set, verifier and disassembler.
+//!
+//! A value is a run of 64-bit *slots*, each an integer, a float or a reference. Registers, globals,
+//! fields and array elements all hold slots, and nothing at run time says which kind: the verifier
+//! proves it. Any reference may be null; reaching through null is a panic.
+#![forbid(unsafe_code)]
+
+mod instruction;
+mod module;
+mod operators;
+mod writes;
+
+pub use instruction::{Instr, Label, Operand, Place, Reg};
+pub use module::{
+    Constant, ConstantId, Function, FunctionId, GlobalId, Import, ImportId, Module, ObjectKind, ObjectType,
+    Param, Passing, Selector, SelectorId, Signature, Site, SiteId, Slot, TextId, TypeId,
+};
+pub use operators::{Condition, Fault, FloatOp, IntOp, UnaryOp};
+pub use writes::Writes;

@@ -1,0 +1,186 @@
+//! A whole program: its functions and the tables that their instructions index.
+
+use crate::{Instr, Writes};
+
+macro_rules! ids {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+ids! {
+    /// Indexes [`Module::types`].
+    TypeId,
+    /// Indexes [`Module::functions`].
+    FunctionId,
+    /// Indexes [`Module::imports`].
+    ImportId,
+    /// Indexes [`Module::selectors`].
+    SelectorId,
+    /// Indexes [`Module::globals`].
+    GlobalId,
+    /// Indexes [`Module::constants`].
+    ConstantId,
+    /// Indexes [`Module::sites`].
+    SiteId,
+    /// Indexes [`Module::texts`].
+    TextId,
+}
+
+impl TypeId {
+    /// The first type of every module, and its only one of kind [`ObjectKind::Str`].
+    pub const STR: TypeId = TypeId(0);
+}
+
+/// What one 64-bit word holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Slot {
+    Int,
+    Float,
+    /// Null, or an object of exactly this type.
+    Ref(TypeId),
+    /// Null, or an object of any type.
+    Any,
+}
+
+impl Slot {
+    pub const STR: Slot = Slot::Ref(TypeId::STR);
+
+    pub const fn is_ref(self) -> bool {
+        matches!(self, Slot::Ref(_) | Slot::Any)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ObjectKind {
+    /// UTF-8 text. Its bytes read like the elements of `Bytes`; no instruction changes it.
+    Str,
+    /// Fields that behave as a value: making a shared one unique copies it.
+    Record,
+    /// Fields with an identity: never copied.
+    Instance,
+    /// An `Instance` that, when its last reference goes, is queued once for its destructor.
+    Finalized,
+    /// A growable run of elements, each of the type's slots.
+    Array,
+    /// An `Array` of one `Int` slot, of which only the low byte is stored.
+    Bytes,
+    /// An `Array` with a hash index beside it. The first slot of an element is an `Int`, its hash.
+    Map,
+}
+
+impl ObjectKind {
+    pub const fn has_fields(self) -> bool {
+        matches!(self, ObjectKind::Record | ObjectKind::Instance | ObjectKind::Finalized)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ObjectType {
+    pub name: String,
+    pub kind: ObjectKind,
+    /// The fields, or the slots of one element (`[Int]` for `Str` and `Bytes`). May be empty.
+    pub slots: Vec<Slot>,
+    /// Each function takes a borrowed reference to this type, then the selector's parameters.
+    pub methods: Vec<(SelectorId, FunctionId)>,
+}
+
+/// Who holds the count of a reference argument. Scalars are always `Borrowed`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Passing {
+    /// The caller keeps it alive until the call returns.
+    Borrowed,
+    /// The callee takes it over.
+    Owned,
+    /// Imports only: borrowed, and the callee may change its elements and its length in place.
+    Mutated,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Param {
+    pub slot: Slot,
+    pub passing: Passing,
+}
+
+/// References among the results are owned by the caller.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Signature {
+    pub params: Vec<Param>,
+    pub results: Vec<Slot>,
+}
+
+/// A method that is looked up in the type of its receiver. Closures and destructors are methods too.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Selector {
+    pub name: String,
+    /// Without the receiver.
+    pub signature: Signature,
+    /// Covers the writes of every function that implements it.
+    pub writes: Writes,
+}
+
+/// A function of a plugin. A generic one is imported once for each signature in use.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Import {
+    pub symbol: String,
+    pub signature: Signature,
+}
+
+/// An immortal object, made when the module is loaded.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    Str(String),
+    /// A `Record` without fields, such as a closure that captures nothing.
+    Unit(TypeId),
+}
+
+/// A place in the source, and the chain of inlined calls that led to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub function: TextId,
+    pub file: TextId,
+    pub line: u32,
+    pub column: u32,
+    /// Library code, which a trace leaves out.
+    pub hidden: bool,
+    /// The call that `function` was inlined at. Always an earlier site.
+    pub caller: Option<SiteId>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Function {
+    pub name: String,
+    /// The parameters arrive in the first registers.
+    pub signature: Signature,
+    /// Covers every instruction, callees included.
+    pub writes: Writes,
+    pub registers: u32,
+    pub code: Vec<Instr>,
+    /// The site of each instruction that can panic or call, by rising instruction index.
+    pub sites: Vec<(u32, SiteId)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Module {
+    pub types: Vec<ObjectType>,
+    pub functions: Vec<Function>,
+    pub imports: Vec<Import>,
+    pub selectors: Vec<Selector>,
+    /// All start as zero or null.
+    pub globals: Vec<Slot>,
+    pub constants: Vec<Constant>,
+    pub sites: Vec<Site>,
+    pub texts: Vec<String>,
+    /// Takes nothing and returns one `Int`, the exit status.
+    pub entry: FunctionId,
+    /// Takes and returns nothing. It runs the destructors that a panic left queued, and those of globals.
+    pub cleanup: Option<FunctionId>,
+}

@@ -1,0 +1,1 @@
+//! Zyn's name resolution and type checker.

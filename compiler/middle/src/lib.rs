@@ -1,0 +1,1 @@
+//! Lowers, optimises and emits checked Zyn programs.

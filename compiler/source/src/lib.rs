@@ -1,0 +1,11 @@
+//! Source files, diagnostics and limits of the Zyn compiler.
+#![forbid(unsafe_code)]
+
+mod diagnostic;
+mod files;
+pub mod limits;
+mod recursion;
+
+pub use diagnostic::{Diagnostic, Label, Severity};
+pub use files::{FileId, Position, SourceFile, Sources, Span};
+pub use recursion::deeper;

@@ -1,0 +1,17 @@
+//! Every limit on the size and nesting of a program. `docs/limits.md` lists them for users.
+
+/// Bytes in one source file.
+pub const SOURCE_BYTES: usize = 64 << 20;
+
+/// Brackets, blocks, closures, prefix operators, patterns and types inside one another.
+/// Flat chains (`a + b + ...`, `else if`, `.f().g()`) do not nest.
+pub const NESTING: u32 = 256;
+
+/// Levels in one type, however it came about. This is what stops endless generic instantiation.
+pub const TYPE_DEPTH: u32 = 256;
+
+/// Instances of one generic function or type.
+pub const INSTANCES: usize = 10_000;
+
+/// 64-bit slots in one value that lies inline.
+pub const VALUE_SLOTS: usize = 16_384;

@@ -1,0 +1,1 @@
+//! Compiles Zyn source to verified bytecode.

@@ -1,0 +1,1 @@
+//! Zyn's lexer and parser.

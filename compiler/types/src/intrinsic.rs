@@ -1,0 +1,71 @@
+//! Operations that the library declares with `@intrinsic("name")` and the compiler expands in place.
+//!
+//! Only the shapes of the arguments and the result matter, so the library may declare one intrinsic
+//! several times, as a method or a function, with types of its choice. `C` is an array, a map or (for
+//! reading) a `str`. An element `E` of a `Map<K, V>` is `(i64, K, V)`, with the hash first.
+
+macro_rules! intrinsics {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Intrinsic {
+            $($(#[$doc])* $variant,)*
+        }
+
+        impl Intrinsic {
+            pub fn named(name: &str) -> Option<Intrinsic> {
+                match name {
+                    $($name => Some(Intrinsic::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+intrinsics! {
+    WrappingAdd = "wrapping_add",
+    WrappingSub = "wrapping_sub",
+    WrappingMul = "wrapping_mul",
+    IntMin = "int_min",
+    IntMax = "int_max",
+    IntAbs = "int_abs",
+    CountOnes = "count_ones",
+    FloatAbs = "float_abs",
+    Sqrt = "sqrt",
+    Floor = "floor",
+    Ceil = "ceil",
+
+    /// `<T>() -> i64`: the bytes in an array slot.
+    SizeOf = "size_of",
+    /// `<T>() -> bool`: whether `T` is `i64`, `u8`, `char` or `bool`. An `if` on this or on `is_same`
+    /// compiles only the branch that is taken.
+    IsWord = "is_word",
+    /// `<A, B>() -> bool`
+    IsSame = "is_same",
+    /// `(A) -> B`, for types with the same slots.
+    Reinterpret = "reinterpret",
+    /// `() -> T`: zeros and nulls, which must not be used as a `T`.
+    Zeroed = "zeroed",
+    /// `(str) -> Never`
+    Panic = "panic",
+
+    /// `(capacity: i64) -> C`
+    WithCapacity = "with_capacity",
+    /// `(C) -> i64`. For a map it counts removed entries too.
+    Len = "len",
+    /// `(C, i64) -> E`
+    Element = "element",
+    /// `@in_place (mut C, i64, E)`. If `E` is shorter than an element, it replaces the last slots.
+    SetElement = "set_element",
+    /// `@in_place (mut C, E)`
+    Push = "push",
+    /// `@in_place (mut C, len: i64)`
+    Truncate = "truncate",
+
+    /// `(T, T) -> i64`: -1, 0 or 1, and 2 when a NaN leaves them unordered.
+    Compare = "compare",
+    /// `(state: i64, T) -> i64`: mixes the value into the state. The outcome still needs a finaliser.
+    Hash = "hash",
+    /// `(out: str, T) -> str`: appends the value as it prints inside another value.
+    ShowNested = "show_nested",
+}

@@ -1,0 +1,33 @@
+//! Zyn's type pool and typed tree: all that the checker hands to the middle of the compiler.
+#![forbid(unsafe_code)]
+
+mod intrinsic;
+mod pool;
+mod program;
+pub mod tree;
+
+pub use intrinsic::Intrinsic;
+pub use pool::{Adt, AdtId, AdtKind, Field, InterfaceId, Ty, TyKind, TypePool, Variant};
+pub use program::{
+    Builtin, Definition, Function, FunctionId, Global, GlobalId, Instance, MethodSignature, Param, Program,
+};
+
+/// Declares `u32` handles into arenas.
+#[macro_export]
+macro_rules! handles {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            pub const fn from_index(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}

@@ -1,0 +1,1 @@
+//! Exports Rust functions to Zyn.

@@ -1,0 +1,1 @@
+//! Object layouts, the heap and the context of a running Zyn program.

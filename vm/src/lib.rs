@@ -1,0 +1,1 @@
+//! Zyn's interpreter.
