@@ -1,0 +1,31 @@
+//! What the checker asks of its host. The compiler itself does no I/O.
+
+use std::borrow::Cow;
+use std::io;
+use std::path::Path;
+
+pub type UnitId = u32;
+
+/// The library as Zyn source, in units that are fetched on first use.
+pub trait Library {
+    /// The unit for a key: `core`, `type:NAME`, `def:NAME` or `module:NAME`.
+    fn find(&self, key: &str) -> Option<UnitId>;
+    /// A unit's name, as traces show it, and its text.
+    fn source(&self, unit: UnitId) -> (String, Cow<'static, str>);
+    /// Every key that `find` answers.
+    fn keys(&self) -> Vec<String>;
+}
+
+/// The user's files.
+pub trait Files {
+    /// The name of the file that `import a.b` means in the file named `importer`. Equal names are one module.
+    fn resolve(&self, importer: &str, path: &[&str]) -> String {
+        let mut file = Path::new(importer).parent().unwrap_or(Path::new("")).to_path_buf();
+        file.extend(path);
+        file.set_extension("zyn");
+        file.to_string_lossy().into_owned()
+    }
+
+    /// The text of a file that `resolve` named.
+    fn read(&self, name: &str) -> io::Result<String>;
+}
