@@ -4,8 +4,10 @@
 mod diagnostic;
 mod files;
 pub mod limits;
+mod nearest;
 mod recursion;
 
 pub use diagnostic::{Diagnostic, Label, Severity};
 pub use files::{FileId, Position, SourceFile, Sources, Span};
+pub use nearest::nearest;
 pub use recursion::deeper;
