@@ -1,1 +1,33 @@
-//! Object layouts, the heap and the context of a running Zyn program.
+//! What a running Zyn program lives in: object layouts, the heap and the context.
+//!
+//! There are two levels. Engines use [`Ref`], the `#[repr(C)]` layouts and the unsafe methods of
+//! [`Heap`]. Exports use the handles [`Object`], [`Str`], [`Array`] and [`Map`], which keep the counts
+//! right by themselves. Everything works through `&Context`, so that a handle can release its object
+//! when it is dropped. The runtime never calls a script.
+
+mod array;
+mod blocks;
+mod context;
+mod doomed;
+mod handle;
+mod heap;
+mod layout;
+mod map;
+mod native;
+mod output;
+mod release;
+mod sequence;
+mod string;
+mod trace;
+
+pub use array::{Array, Scalar};
+pub use blocks::{OutOfMemory, SMALL_BYTES};
+pub use context::Context;
+pub use handle::Object;
+pub use heap::Heap;
+pub use layout::{Finalizer, Header, MapObject, Ref, Sequence, TypeInfo};
+pub use map::Map;
+pub use native::{NativeFn, Status, Stop};
+pub use output::Output;
+pub use string::Str;
+pub use trace::{Frame, Panic, Trace, TraceBuilder};

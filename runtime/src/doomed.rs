@@ -1,0 +1,60 @@
+//! The objects that await their destructors.
+//!
+//! A release never runs script code: it leaves a `Finalized` object here, with one count. Compiled
+//! code takes it, calls its destructor and releases it again, which then frees it. The queue is a
+//! stack, so that what a destructor dooms is dealt with before the rest.
+
+use crate::{Heap, Object, Ref, TypeInfo};
+
+#[derive(Default)]
+pub(crate) struct Doomed {
+    /// Doomed since the last `doomed_next`, oldest first.
+    fresh: Vec<Ref>,
+    /// The next one last.
+    stack: Vec<Ref>,
+}
+
+impl Heap {
+    /// Takes over the object's last count, unless it has been here before.
+    ///
+    /// # Safety
+    /// The object is `Finalized`, and the caller owns its only count.
+    #[inline(never)]
+    pub(crate) unsafe fn doom(&self, object: Ref, info: &TypeInfo) -> bool {
+        // SAFETY: such an object ends in a finalizer.
+        let finalizer = unsafe { &mut *info.finalizer(object) };
+        if finalizer.has_run() {
+            return false;
+        }
+        finalizer.mark_run();
+        self.doomed.borrow_mut().fresh.push(object);
+        true
+    }
+
+    /// The height of the queue, without the freshly doomed.
+    pub fn doomed_mark(&self) -> usize {
+        self.doomed.borrow().stack.len()
+    }
+
+    /// Puts the freshly doomed on top, the first doomed uppermost, and pops an object above `mark`.
+    pub fn doomed_next(&self, mark: usize) -> Option<Object<'_>> {
+        let Doomed { fresh, stack } = &mut *self.doomed.borrow_mut();
+        stack.extend(fresh.drain(..).rev());
+        let object = if stack.len() > mark { stack.pop()? } else { return None };
+        // SAFETY: the queue owned a count.
+        Some(unsafe { Object::owned(self, object) })
+    }
+
+    /// Orders the whole queue so that the newest object is popped first, as is done after a panic.
+    pub fn order_doomed(&self) {
+        let Doomed { fresh, stack } = &mut *self.doomed.borrow_mut();
+        stack.append(fresh);
+        // SAFETY: the queue holds live `Finalized` objects.
+        stack.sort_by_key(|&object| unsafe { (*self.type_of(object).finalizer(object)).serial() });
+    }
+
+    /// Frees the queued objects without their destructors.
+    pub fn discard_doomed(&self) {
+        while self.doomed_next(0).is_some() {}
+    }
+}

@@ -1,0 +1,133 @@
+//! The heap: it knows the program's types, and makes and copies objects.
+//!
+//! `sequence.rs`, `release.rs` and `doomed.rs` add its methods for growing, freeing and finalizing.
+
+use std::cell::{Cell, RefCell, UnsafeCell};
+use std::ptr;
+
+use zyn_bytecode::{ObjectKind, ObjectType, TypeId};
+
+use crate::blocks::Blocks;
+use crate::doomed::Doomed;
+use crate::release::Worklist;
+use crate::{Finalizer, Header, MapObject, OutOfMemory, Ref, TypeInfo};
+
+#[repr(C)]
+pub struct Heap {
+    pub(crate) blocks: Blocks,
+    types: Box<[TypeInfo]>,
+    pub(crate) worklist: UnsafeCell<Worklist>,
+    pub(crate) doomed: RefCell<Doomed>,
+    serial: Cell<u64>,
+    /// Blocks that hold the elements of a sequence, and so are not objects.
+    pub(crate) buffers: Cell<usize>,
+}
+
+impl Heap {
+    /// `types` starts with the string type, as a module's do.
+    pub fn new(types: &[ObjectType]) -> Heap {
+        assert!(types.first().is_some_and(|first| first.kind == ObjectKind::Str), "type 0 must be `Str`");
+        Heap {
+            blocks: Blocks::new(),
+            types: types.iter().map(TypeInfo::new).collect(),
+            worklist: UnsafeCell::default(),
+            doomed: RefCell::default(),
+            serial: Cell::new(0),
+            buffers: Cell::new(0),
+        }
+    }
+
+    #[inline]
+    pub fn type_info(&self, ty: TypeId) -> &TypeInfo {
+        &self.types[ty.index()]
+    }
+
+    /// # Safety
+    /// The object is alive in this heap.
+    #[inline(always)]
+    pub unsafe fn type_of(&self, object: Ref) -> &TypeInfo {
+        // SAFETY: the heap makes objects of its own types only.
+        unsafe { self.types.get_unchecked(object.type_id().index()) }
+    }
+
+    /// Takes time in proportion to the free memory: it is meant for leak checks.
+    pub fn live_objects(&self) -> usize {
+        self.blocks.in_use() - self.buffers.get()
+    }
+
+    /// The fast path of `new_object`, which makes no call. `None` asks for the slow one.
+    ///
+    /// # Safety
+    /// `header` is that of a `Record` or an `Instance` whose size is `bytes`, at most `SMALL_BYTES`.
+    #[inline(always)]
+    pub unsafe fn try_new_object(&self, header: Header, bytes: usize) -> Option<Ref> {
+        // SAFETY: the size is small, and includes the header.
+        unsafe {
+            let object = self.blocks.take_small(bytes)?.cast();
+            object.write(header);
+            Some(Ref(object.as_ptr()))
+        }
+    }
+
+    /// An object with one owner. Its fields must be written before anything else is done with it.
+    ///
+    /// # Safety
+    /// The type has fields.
+    #[inline]
+    pub unsafe fn new_object(&self, ty: TypeId) -> Result<Ref, OutOfMemory> {
+        let info = self.type_info(ty);
+        let object = Ref(self.blocks.take(info.size)?.as_ptr().cast());
+        // SAFETY: the type's size includes the header, and the finalizer if it has one.
+        unsafe {
+            object.header().write(Header::new(ty));
+            if info.kind == ObjectKind::Finalized {
+                info.finalizer(object).write(Finalizer::new(self.serial.replace(self.serial.get() + 1)));
+            }
+        }
+        Ok(object)
+    }
+
+    /// Trades a count of `object` for one of an object that may be changed in place: the same one if
+    /// it is null, has an identity or has no other owner. On failure the caller keeps its count.
+    ///
+    /// # Safety
+    /// It is null or immortal, or the caller owns a count.
+    pub unsafe fn make_unique(&self, object: Ref) -> Result<Ref, OutOfMemory> {
+        // SAFETY: the caller's count keeps the object alive, and a shared one survives its release.
+        unsafe {
+            if object.is_null()
+                || object.is_unique()
+                || matches!(self.type_of(object).kind, ObjectKind::Instance | ObjectKind::Finalized)
+            {
+                return Ok(object);
+            }
+            let copy = self.shallow_copy(object)?;
+            self.release(object);
+            Ok(copy)
+        }
+    }
+
+    /// # Safety
+    /// The object is alive in this heap.
+    unsafe fn shallow_copy(&self, object: Ref) -> Result<Ref, OutOfMemory> {
+        // SAFETY: the copy has the same type and room for the same slots, whose references it retains.
+        unsafe {
+            let (ty, info) = (object.type_id(), self.type_of(object));
+            if info.kind.has_fields() {
+                let copy = self.new_object(ty)?;
+                ptr::copy_nonoverlapping(object.field(0), copy.field(0), info.slots.len());
+                info.retain_all(copy.field(0).cast(), 1);
+                return Ok(copy);
+            }
+            let (len, data) = ((*object.sequence()).len, (*object.sequence()).data);
+            let copy = self.new_sequence(ty, len)?;
+            ptr::copy_nonoverlapping(data, (*copy.sequence()).data, len * info.size);
+            info.retain_all(data, len);
+            (*copy.sequence()).len = len;
+            if info.kind == ObjectKind::Map {
+                (*copy.0.cast::<MapObject>()).index.clone_from(&(*object.0.cast::<MapObject>()).index);
+            }
+            Ok(copy)
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! How objects lie in memory. Every engine shares these layouts and may access them inline.
+//!
+//! | Kind | Layout |
+//! |---|---|
+//! | `Record`, `Instance` | [`Header`], fields |
+//! | `Finalized` | [`Header`], fields, [`Finalizer`] |
+//! | `Str`, `Bytes`, `Array` | [`Sequence`], at least one word of inline storage |
+//! | `Map` | [`MapObject`] |
+
+use std::ptr;
+
+use hashbrown::HashTable;
+use zyn_bytecode::{ObjectKind, ObjectType, Slot, TypeId};
+
+pub(crate) const WORD: usize = size_of::<u64>();
+
+#[repr(C, align(8))]
+#[derive(Clone, Copy)]
+pub struct Header {
+    /// The number of owners. Zero is immortal; negative counts are reserved for atomic counting.
+    pub count: i32,
+    pub ty: u32,
+}
+
+impl Header {
+    #[inline(always)]
+    pub const fn new(ty: TypeId) -> Header {
+        Header { count: 1, ty: ty.0 }
+    }
+}
+
+/// The start of every string, array and map. It stays where it is when the elements move.
+#[repr(C)]
+pub struct Sequence {
+    pub header: Header,
+    pub len: usize,
+    pub capacity: usize,
+    /// The inline storage or a block of its own. In the second case the first inline word of a
+    /// string or an array holds the size of the object's block.
+    pub data: *mut u8,
+}
+
+#[repr(C)]
+pub struct MapObject {
+    /// In insertion order. The first slot of each is its hash.
+    pub entries: Sequence,
+    /// Positions in `entries`. Bytecode can shorten those, so a position is checked before use.
+    pub index: HashTable<u32>,
+}
+
+/// The last word of a `Finalized` object: its creation serial, then a bit that says whether it has
+/// been handed to its destructor.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Finalizer(u64);
+
+impl Finalizer {
+    pub(crate) const fn new(serial: u64) -> Finalizer {
+        Finalizer(serial << 1)
+    }
+
+    pub const fn serial(self) -> u64 {
+        self.0 >> 1
+    }
+
+    pub const fn has_run(self) -> bool {
+        self.0 & 1 != 0
+    }
+
+    pub(crate) fn mark_run(&mut self) {
+        self.0 |= 1;
+    }
+}
+
+/// Null or the address of an object. It says nothing about who owns a count.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ref(pub(crate) *mut Header);
+
+impl Ref {
+    pub const NULL: Ref = Ref(ptr::null_mut());
+
+    #[inline(always)]
+    pub fn from_bits(bits: u64) -> Ref {
+        Ref(ptr::with_exposed_provenance_mut(bits as usize))
+    }
+
+    #[inline(always)]
+    pub fn bits(self) -> u64 {
+        self.0.expose_provenance() as u64
+    }
+
+    #[inline(always)]
+    pub fn is_null(self) -> bool {
+        self.0.is_null()
+    }
+
+    #[inline(always)]
+    pub fn header(self) -> *mut Header {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn sequence(self) -> *mut Sequence {
+        self.0.cast()
+    }
+
+    #[inline(always)]
+    pub fn field(self, slot: usize) -> *mut u64 {
+        self.0.cast::<u64>().wrapping_add(1 + slot)
+    }
+
+    /// # Safety
+    /// The object is alive.
+    #[inline(always)]
+    pub unsafe fn type_id(self) -> TypeId {
+        // SAFETY: a live object starts with a header.
+        TypeId(unsafe { (*self.0).ty })
+    }
+
+    /// Whether it has exactly one owner. An immortal object never has.
+    ///
+    /// # Safety
+    /// The object is alive.
+    #[inline(always)]
+    pub unsafe fn is_unique(self) -> bool {
+        // SAFETY: a live object starts with a header.
+        unsafe { (*self.0).count == 1 }
+    }
+
+    /// Adds an owner. An object with too many becomes immortal.
+    ///
+    /// # Safety
+    /// It is null or alive.
+    #[inline(always)]
+    pub unsafe fn retain(self) {
+        // SAFETY: a live object starts with a header, and no Rust reference to that outlasts a call.
+        if let Some(header) = unsafe { self.0.as_mut() }
+            && header.count > 0
+        {
+            header.count = header.count.checked_add(1).unwrap_or(0);
+        }
+    }
+
+    /// Gives up a count unless it is the last, which the caller then passes to `Heap::destroy`.
+    ///
+    /// # Safety
+    /// It is null or immortal, or the caller owns a count.
+    #[inline(always)]
+    #[must_use]
+    pub unsafe fn release_or_last(self) -> bool {
+        // SAFETY: the caller's count keeps the object alive.
+        let Some(header) = (unsafe { self.0.as_mut() }) else { return false };
+        if header.count > 1 {
+            header.count -= 1;
+            return false;
+        }
+        header.count == 1
+    }
+}
+
+/// What the heap needs to know about an object type.
+pub struct TypeInfo {
+    pub kind: ObjectKind,
+    /// The bytes of a whole object with fields, or of one element of a sequence.
+    pub size: usize,
+    pub slots: Box<[Slot]>,
+    /// The positions of the references among `slots`.
+    pub refs: Box<[u32]>,
+}
+
+impl TypeInfo {
+    pub(crate) fn new(ty: &ObjectType) -> TypeInfo {
+        let slots = ty.slots.len() * WORD;
+        let size = match ty.kind {
+            ObjectKind::Str | ObjectKind::Bytes => 1,
+            ObjectKind::Array | ObjectKind::Map => slots,
+            ObjectKind::Record | ObjectKind::Instance => size_of::<Header>() + slots,
+            ObjectKind::Finalized => size_of::<Header>() + slots + size_of::<Finalizer>(),
+        };
+        let refs = (0..).zip(&ty.slots).filter(|(_, slot)| slot.is_ref()).map(|(at, _)| at).collect();
+        TypeInfo { kind: ty.kind, size, slots: ty.slots.as_slice().into(), refs }
+    }
+
+    pub(crate) fn finalizer(&self, object: Ref) -> *mut Finalizer {
+        object.field(self.slots.len()).cast()
+    }
+
+    /// The references in `count` elements that start at `first`, or in one run of fields.
+    ///
+    /// # Safety
+    /// Those slots stay initialised while the iterator is in use.
+    #[inline]
+    pub(crate) unsafe fn refs_in(&self, first: *const u8, count: usize) -> impl Iterator<Item = Ref> {
+        let count = if self.refs.is_empty() { 0 } else { count };
+        (0..count).flat_map(move |element| {
+            let slots = first.wrapping_add(element * self.size).cast::<u64>();
+            // SAFETY: `refs` lies within one element, and the caller vouches for the elements.
+            self.refs.iter().map(move |&at| Ref::from_bits(unsafe { *slots.add(at as usize) }))
+        })
+    }
+
+    /// # Safety
+    /// `count` initialised elements of this type, or one run of its fields, start at `first`.
+    #[inline]
+    pub(crate) unsafe fn retain_all(&self, first: *const u8, count: usize) {
+        // SAFETY: an initialised reference slot is null or alive.
+        unsafe { self.refs_in(first, count).for_each(|child| child.retain()) }
+    }
+}

@@ -1,0 +1,79 @@
+//! Maps: an array of entries in insertion order, and a hash index of their positions.
+//!
+//! The runtime compares hashes only. Library code compares keys, and decides which entries are indexed.
+
+use hashbrown::HashTable;
+use zyn_bytecode::ObjectKind;
+
+use crate::{Array, MapObject, Object, OutOfMemory, Stop};
+
+/// A map on the heap. It is never null.
+pub struct Map<'h>(Array<'h>);
+
+/// The hash of an entry, which is its first slot.
+#[inline]
+fn hash_at(entries: &Array, position: usize) -> Option<u64> {
+    entries.words().get(position.checked_mul(entries.element_slots().len())?).copied()
+}
+
+impl<'h> Map<'h> {
+    /// Fails for null, and for an object of another kind.
+    ///
+    /// # Safety
+    /// As for [`Array::from_object`].
+    #[inline]
+    pub unsafe fn from_object(object: Object<'h>) -> Result<Map<'h>, Stop> {
+        // SAFETY: the caller makes the same promise.
+        let entries = unsafe { Array::from_object(object)? };
+        if entries.info.kind == ObjectKind::Map { Ok(Map(entries)) } else { Err(Stop::wrong_type()) }
+    }
+
+    #[inline]
+    pub fn into_object(self) -> Object<'h> {
+        self.0.into_object()
+    }
+
+    #[inline]
+    pub fn entries(&self) -> &Array<'h> {
+        &self.0
+    }
+
+    #[inline]
+    pub fn index(&self) -> &HashTable<u32> {
+        // SAFETY: the object is a live map, and this borrow keeps it from changing.
+        unsafe { &(*self.0.object.raw.0.cast::<MapObject>()).index }
+    }
+
+    #[inline]
+    pub fn entries_and_index(&mut self) -> (&Array<'h>, &mut HashTable<u32>) {
+        // SAFETY: the object is a live map that no other handle sees, and an `Array` never reads the index.
+        (&self.0, unsafe { &mut (*self.0.object.raw.0.cast::<MapObject>()).index })
+    }
+
+    /// The positions of the indexed entries that have this hash.
+    #[inline]
+    pub fn positions(&self, hash: u64) -> impl Iterator<Item = usize> {
+        let candidates = self.index().iter_hash(hash).map(|&position| position as usize);
+        candidates.filter(move |&position| hash_at(&self.0, position) == Some(hash))
+    }
+
+    /// Adds an entry to the index.
+    #[inline]
+    pub fn link(&mut self, position: usize) -> Result<(), Stop> {
+        let (entries, index) = self.entries_and_index();
+        let hash =
+            hash_at(entries, position).ok_or_else(|| Stop::out_of_range(position as i64, entries.len()))?;
+        let rehash = |&position: &u32| hash_at(entries, position as usize).unwrap_or(0);
+        index.try_reserve(1, rehash).map_err(|_| OutOfMemory)?;
+        index.insert_unique(hash, position.try_into().map_err(|_| OutOfMemory)?, rehash);
+        Ok(())
+    }
+
+    /// Takes an entry out of the index, and says whether it was there.
+    #[inline]
+    pub fn unlink(&mut self, position: usize) -> bool {
+        let (entries, index) = self.entries_and_index();
+        let Some(hash) = hash_at(entries, position) else { return false };
+        index.find_entry(hash, |&other| other as usize == position).map(|entry| entry.remove()).is_ok()
+    }
+}

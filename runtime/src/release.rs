@@ -1,0 +1,98 @@
+//! Freeing. It is iterative, so a list of any length can go, and visits objects in the order that
+//! recursion would: depth first, by field and element. That is the order in which destructors run.
+
+use zyn_bytecode::ObjectKind;
+
+use crate::{Heap, Ref, Sequence, TypeInfo};
+
+/// Empty between releases; kept for its allocations.
+#[derive(Default)]
+pub(crate) struct Worklist {
+    /// Counts still to give up, the next one last.
+    pending: Vec<Ref>,
+    /// The half-released sequences among `pending`, each with its next element.
+    cursors: Vec<(Ref, usize)>,
+}
+
+impl Worklist {
+    /// Defers the references among `slots` but for the first, which it returns.
+    #[inline(always)]
+    unsafe fn defer(&mut self, info: &TypeInfo, slots: *const u64) -> Ref {
+        let mut first = Ref::NULL;
+        for &at in info.refs.iter().rev() {
+            // SAFETY: the caller passes the slots of an object or an element of this type.
+            let child = Ref::from_bits(unsafe { *slots.add(at as usize) });
+            if !child.is_null() {
+                if !first.is_null() {
+                    self.pending.push(first);
+                }
+                first = child;
+            }
+        }
+        first
+    }
+}
+
+impl Heap {
+    /// Gives up a count.
+    ///
+    /// # Safety
+    /// It is null or immortal, or the caller owns a count.
+    #[inline(always)]
+    pub unsafe fn release(&self, object: Ref) {
+        // SAFETY: the caller owns the count, which is the last if `destroy` gets it.
+        unsafe {
+            if object.release_or_last() {
+                self.destroy(object);
+            }
+        }
+    }
+
+    /// Frees an object and whatever only it kept alive. One that awaits its destructor is queued.
+    ///
+    /// # Safety
+    /// The caller owns its only count.
+    #[inline(never)]
+    pub unsafe fn destroy(&self, mut object: Ref) {
+        // SAFETY: nothing below comes back to `destroy`, so this is the only borrow of the worklist.
+        // Each reference that is released was owned by an object that has no owner left.
+        unsafe {
+            let work = &mut *self.worklist.get();
+            loop {
+                object = self.dismantle(object, work);
+                while !object.release_or_last() {
+                    let Some(next) = work.pending.pop() else { return };
+                    object = next;
+                }
+            }
+        }
+    }
+
+    /// Takes one step in freeing an object, and returns the next reference to release, or null.
+    #[inline(always)]
+    unsafe fn dismantle(&self, object: Ref, work: &mut Worklist) -> Ref {
+        // SAFETY: `destroy` owns the object's only count, and its slots are read before its block goes.
+        unsafe {
+            let info = self.type_of(object);
+            if info.kind.has_fields() {
+                if info.kind == ObjectKind::Finalized && self.doom(object, info) {
+                    return Ref::NULL;
+                }
+                let first = work.defer(info, object.field(0));
+                self.blocks.give_back(object.0.cast(), info.size);
+                return first;
+            }
+            if !info.refs.is_empty() {
+                let Sequence { len, data, .. } = *object.sequence();
+                let next = work.cursors.pop_if(|cursor| cursor.0 == object).map_or(0, |cursor| cursor.1);
+                if next < len {
+                    work.cursors.push((object, next + 1));
+                    work.pending.push(object);
+                    return work.defer(info, data.add(next * info.size).cast());
+                }
+            }
+            self.free_sequence(object, info);
+            Ref::NULL
+        }
+    }
+}
