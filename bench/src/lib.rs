@@ -1,1 +1,10 @@
-//! Benchmarks of Zyn beside its peers.
+//! Benchmarks of Zyn beside its peers. Everything is measured from outside, as whole processes.
+#![forbid(unsafe_code)]
+
+pub mod engines;
+pub mod generate;
+pub mod measure;
+pub mod programs;
+pub mod suites;
+pub mod table;
+pub mod workspace;

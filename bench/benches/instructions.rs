@@ -1,0 +1,53 @@
+//! Instruction counts under Callgrind, which show changes too small for a clock. Run with
+//! `cargo bench -p zyn-bench`; it needs `valgrind` and the `iai-callgrind-runner` of the same version.
+
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use iai_callgrind::{Command, binary_benchmark, binary_benchmark_group, main};
+use zyn_bench::{generate, programs, workspace};
+
+static ZYN: LazyLock<PathBuf> = LazyLock::new(|| workspace::build_zyn().expect("zyn builds"));
+
+fn run_program(name: &str, arguments: &[&str]) -> Command {
+    Command::new(&*ZYN).arg(programs::source(name, "zyn")).args(arguments).build()
+}
+
+#[binary_benchmark]
+#[bench::floats("mandelbrot", &["150"])]
+#[bench::arrays("fannkuch", &["8", "40320"])]
+#[bench::fields("nbody", &["10000"])]
+fn dispatch(name: &str, arguments: &[&str]) -> Command {
+    run_program(name, arguments)
+}
+
+#[binary_benchmark]
+#[bench::direct("fib", &["27"])]
+#[bench::dynamic("scheduler", &["50000"])]
+fn calls(name: &str, arguments: &[&str]) -> Command {
+    run_program(name, arguments)
+}
+
+#[binary_benchmark]
+#[bench::instances("binary_trees", &["12"])]
+#[bench::strings("word_count", &["2000", "5"])]
+fn allocation(name: &str, arguments: &[&str]) -> Command {
+    run_program(name, arguments)
+}
+
+#[binary_benchmark]
+fn startup() -> Command {
+    run_program("hello", &[])
+}
+
+#[binary_benchmark]
+#[bench::many_functions("many_functions", generate::many_functions)]
+#[bench::long_top_level("long_top_level", generate::long_top_level)]
+fn compile(name: &str, script: fn(usize) -> String) -> Command {
+    let path = workspace::write_script(name, &script(1_000)).expect("the script can be saved");
+    Command::new(&*ZYN).arg(path).build()
+}
+
+binary_benchmark_group!(name = interpreter; benchmarks = dispatch, calls, allocation);
+binary_benchmark_group!(name = compiler; benchmarks = startup, compile);
+main!(binary_benchmark_groups = interpreter, compiler);

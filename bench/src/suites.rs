@@ -1,0 +1,119 @@
+//! The measurements. Each gives a section of the report.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::engines::Engine;
+use crate::generate::SHAPES;
+use crate::measure::{Cost, geometric_mean, race};
+use crate::programs::{self, Program};
+use crate::table::Table;
+use crate::workspace;
+
+pub struct Plan {
+    pub zyn: PathBuf,
+    /// The first is the one that the others are compared with.
+    pub engines: Vec<&'static Engine>,
+    pub runs: u32,
+    pub quick: bool,
+}
+
+impl Plan {
+    fn race_engines(&self, name: &str, arguments: &[&str], runs: u32) -> Result<Vec<Cost>> {
+        let commands = self.engines.iter().map(|engine| engine.prepare(&self.zyn, name, arguments));
+        race(&mut commands.collect::<Result<Vec<_>>>()?, runs)
+    }
+
+    fn run_script(&self, script: &Path, arguments: &[&str]) -> Command {
+        let mut command = Command::new(&self.zyn);
+        command.arg(script).args(arguments);
+        command
+    }
+}
+
+/// A measurement other than the comparison of programs.
+pub struct Suite {
+    pub name: &'static str,
+    pub measure: fn(&Plan) -> Result<Table>,
+}
+
+pub const SUITES: &[Suite] = &[
+    Suite { name: "startup", measure: startup },
+    Suite { name: "compile", measure: compile },
+    Suite { name: "globals", measure: globals },
+];
+
+/// Runs each program on every engine.
+pub fn compare(plan: &Plan, programs: &[&Program]) -> Result<String> {
+    let names = || plan.engines.iter().map(|engine| engine.name);
+    let mut times = Table::new("Median time in ms", "Program", names());
+    let mut speeds =
+        Table::new("Zyn's speed against each peer (over 1 is faster)", "Program", names().skip(1));
+    let mut memory = Table::new("Peak memory in MiB", "Program", names());
+    let mut ratios_by_peer = vec![Vec::new(); plan.engines.len() - 1];
+    for program in programs {
+        eprintln!("measuring {}", program.name);
+        let arguments = if plan.quick { program.quick } else { program.full };
+        let costs = plan.race_engines(program.name, arguments, plan.runs)?;
+        let ratios = || costs[1..].iter().map(|peer| peer.milliseconds / costs[0].milliseconds);
+        let label = format!("{} {}", program.name, arguments.join(" "));
+        times.row(&label, costs.iter().map(|cost| format!("{:.1}", cost.milliseconds)));
+        speeds.row(program.name, ratios().map(format_ratio));
+        memory.row(program.name, costs.iter().map(|cost| format!("{:.1}", cost.mebibytes)));
+        for (column, ratio) in ratios_by_peer.iter_mut().zip(ratios()) {
+            column.push(ratio);
+        }
+    }
+    speeds.row("geometric mean", ratios_by_peer.iter().map(|ratios| format_ratio(geometric_mean(ratios))));
+    Ok(format!("{times}\n{speeds}\n{memory}"))
+}
+
+fn startup(plan: &Plan) -> Result<Table> {
+    // A millisecond is easily disturbed, so take many samples.
+    let costs = plan.race_engines("hello", &[], plan.runs.saturating_mul(40))?;
+    let mut table = Table::new("Start-up: hello world", "Engine", ["ms", "Zyn's time against it"]);
+    for (engine, cost) in plan.engines.iter().zip(&costs) {
+        let ratio = costs[0].milliseconds / cost.milliseconds;
+        table.row(engine.name, [format!("{:.2}", cost.milliseconds), format_ratio(ratio)]);
+    }
+    Ok(table)
+}
+
+fn compile(plan: &Plan) -> Result<Table> {
+    let short = if plan.quick { 100 } else { 1_000 };
+    let lengths = [short, 10 * short];
+    let headings = lengths.map(|lines| format!("{lines} lines"));
+    let headings = headings.iter().map(String::as_str).chain(["Growth"]);
+    let mut table = Table::new("Time to compile and start in ms", "Shape", headings);
+    for shape in SHAPES {
+        let mut commands = Vec::new();
+        for lines in lengths {
+            let name = format!("{}_{lines}", shape.name.replace(' ', "_"));
+            commands.push(plan.run_script(&workspace::write_script(&name, &(shape.script)(lines))?, &[]));
+        }
+        let costs = race(&mut commands, plan.runs.saturating_mul(3))?;
+        let growth = format_ratio(costs[1].milliseconds / costs[0].milliseconds);
+        table.row(shape.name, costs.iter().map(|cost| format!("{:.1}", cost.milliseconds)).chain([growth]));
+    }
+    Ok(table)
+}
+
+fn globals(plan: &Plan) -> Result<Table> {
+    const HOMES: [&str; 3] = ["in_function", "top_level", "shared_with_functions"];
+    let turns = if plan.quick { "10000" } else { "20000000" };
+    let folder = programs::source("globals", "zyn");
+    let script = |home| folder.with_file_name(home).with_extension("zyn");
+    let costs = race(&mut HOMES.map(|home| plan.run_script(&script(home), &[turns])), plan.runs)?;
+    let mut table = Table::new("One loop, by where its variables live", "Variables", ["ms", "Relative time"]);
+    for (home, cost) in HOMES.iter().zip(&costs) {
+        let ratio = cost.milliseconds / costs[0].milliseconds;
+        table.row(&home.replace('_', " "), [format!("{:.1}", cost.milliseconds), format_ratio(ratio)]);
+    }
+    Ok(table)
+}
+
+fn format_ratio(ratio: f64) -> String {
+    format!("{ratio:.2}x")
+}
