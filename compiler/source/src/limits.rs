@@ -15,3 +15,9 @@ pub const INSTANCES: usize = 10_000;
 
 /// 64-bit slots in one value that lies inline.
 pub const VALUE_SLOTS: usize = 16_384;
+
+/// Syntax errors recorded for one file. The parser goes on past them in silence.
+pub const SYNTAX_ERRORS: usize = 1000;
+
+/// Diagnostics printed in one run.
+pub const DIAGNOSTICS_SHOWN: usize = 100;

@@ -1,15 +1,41 @@
 //! Zyn's lexer and parser.
+//!
+//! The lexer makes every token first and pairs the brackets, repairing them if it must. The parser
+//! therefore meets only balanced input, and can step over a broken group at once.
 #![forbid(unsafe_code)]
 
 pub mod ast;
+mod lexer;
+mod literals;
 mod names;
+mod parser;
+mod token;
 
 pub use ast::Ast;
 pub use names::{Names, Symbol};
-use zyn_source::{Diagnostic, FileId, Span};
+use zyn_source::{Diagnostic, FileId, Span, limits};
 
 /// Parses one file. There is always a tree; the mistakes in it are added to `diagnostics`.
-pub fn parse(file: FileId, _text: &str, _names: &mut Names, diagnostics: &mut Vec<Diagnostic>) -> Ast {
-    diagnostics.push(Diagnostic::error("parsing is not available yet", Span { file, start: 0, end: 0 }, ""));
-    Ast::default()
+pub fn parse(file: FileId, text: &str, names: &mut Names, diagnostics: &mut Vec<Diagnostic>) -> Ast {
+    if text.len() > limits::SOURCE_BYTES {
+        let label = format!("a source file holds at most {} MiB", limits::SOURCE_BYTES >> 20);
+        diagnostics.push(Diagnostic::error("this file is too large", Span { file, start: 0, end: 0 }, label));
+        return Ast::default();
+    }
+    let (ast, mut errors) = parser::parse(file, text, lexer::lex(file, text), names);
+    errors.sort_by_key(|error| error.primary.span.start);
+    diagnostics.append(&mut errors);
+    ast
+}
+
+fn record(errors: &mut Vec<Diagnostic>, error: Diagnostic) {
+    if errors.len() < limits::SYNTAX_ERRORS {
+        errors.push(error);
+    }
+}
+
+fn too_deep(span: Span) -> Diagnostic {
+    let label = format!("nesting passes the limit of {} levels here", limits::NESTING);
+    Diagnostic::error("this is nested too deeply", span, label)
+        .hint("move the inner part into a `let` or a function of its own")
 }
