@@ -90,7 +90,9 @@ impl Parser<'_> {
                 ("Zyn has no such loop", "write `loop { ... }` and leave it with `if done { break }`")
             }
             "guard" if !opens_block => ("Zyn has no `guard`", "write `let Some(x) = value else { return }`"),
-            "print" | "println" | "puts" | "echo" | "assert" | "panic" if !opens_block => {
+            "print" | "println" | "puts" | "echo" | "assert" | "panic"
+                if !opens_block && next.kind != Kind::Bang =>
+            {
                 ("a call needs parentheses", "write `print(value)` or `assert(condition)`")
             }
             "elif" | "elseif" | "elsif" => {
