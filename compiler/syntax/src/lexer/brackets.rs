@@ -38,6 +38,7 @@ struct Open {
     /// Of the line on which the opener's statement seems to start.
     indent: u16,
     index: usize,
+    ends_line: bool,
 }
 
 #[derive(Default)]
@@ -139,7 +140,7 @@ impl Repair {
                     self.insert_closer();
                 }
             }
-            self.open.push(Open { closer, indent: self.indent, index: self.out.len() });
+            self.open.push(Open { closer, indent: self.indent, index: self.out.len(), ends_line });
         } else if token.kind.is_closer() {
             token = self.close(token);
         } else if token.kind == Kind::Broken {
@@ -152,7 +153,12 @@ impl Repair {
         while let Some(&open) = self.open.last() {
             let is_surplus = self.missing[family(token.kind)] < 0;
             if open.closer == token.kind {
-                if is_surplus && token.starts_line && token.indent > open.indent {
+                let is_misplaced = if token.starts_line {
+                    token.indent > open.indent
+                } else {
+                    open.ends_line && token.kind == Kind::CloseBrace
+                };
+                if is_surplus && is_misplaced {
                     break;
                 }
             } else if !is_surplus {

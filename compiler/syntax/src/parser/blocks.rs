@@ -116,7 +116,7 @@ impl Parser<'_> {
             if self.refuse_foreign_statement() {
                 return StmtKind::Expr(self.expr(ExprKind::Error, start));
             }
-            self.respell_first_word();
+            self.respell_first_word(true);
             if let Some(declaration) = self.foreign_let() {
                 return declaration;
             }

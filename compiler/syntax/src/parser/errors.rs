@@ -8,6 +8,7 @@ use crate::literals::Decoded;
 use crate::token::{Kind, Token};
 
 const LONGEST_QUOTED: usize = 40;
+const LONG_LINE: usize = 200;
 
 pub fn closer_text(opener: Kind) -> &'static str {
     match opener {
@@ -85,7 +86,8 @@ impl Parser<'_> {
 
     pub(super) fn expected_with(&mut self, what: &str, hint: Option<&str>) {
         let token = self.token();
-        let is_excused = token.kind == Kind::Stray && token.partner == Token::EXCUSED;
+        let is_excused =
+            token.kind == Kind::Stray && (token.partner == Token::EXCUSED || self.line_has_error());
         if self.failed || is_excused || token.kind == Kind::Broken {
             self.failed = true;
             return;
@@ -110,6 +112,17 @@ impl Parser<'_> {
             }
         };
         self.fail(error);
+    }
+
+    /// The last error is shortly before the current token, on its line.
+    fn line_has_error(&self) -> bool {
+        let between = |error: &Diagnostic| {
+            self.text.get(error.primary.span.start as usize..self.token().start as usize)
+        };
+        self.errors
+            .last()
+            .and_then(between)
+            .is_some_and(|text| text.len() < LONG_LINE && !text.contains('\n'))
     }
 
     fn unknown_character(&self, text: &str) -> Diagnostic {

@@ -38,7 +38,7 @@ impl Parser<'_> {
     }
 
     /// Turns a foreign or misspelt first word of a statement or member into the keyword that it means.
-    pub(super) fn respell_first_word(&mut self) {
+    pub(super) fn respell_first_word(&mut self, starts_statement: bool) {
         let word = self.word();
         let acts_as_keyword = self.word_acts_as_keyword()
             || word == "switch" && self.group_then(Kind::OpenBrace)
@@ -58,7 +58,7 @@ impl Parser<'_> {
             "switch" => self.respell(Kind::Match, "match"),
             "foreach" => self.respell(Kind::For, "for"),
             "type" | "test" | "from" | "not" | "new" | "del" | "int" => {}
-            _ if self.is_word_operator(1) => {}
+            _ if self.is_word_operator(1) || !starts_statement => {}
             _ => {
                 let meant = nearest(word, STATEMENT_KEYWORDS.map(|(text, _)| text));
                 if let Some(&(text, kind)) = STATEMENT_KEYWORDS.iter().find(|(text, _)| Some(*text) == meant)

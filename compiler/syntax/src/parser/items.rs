@@ -42,7 +42,7 @@ impl Parser<'_> {
         let mut modifiers = Modifiers { docs: self.docs(), ..Modifiers::default() };
         loop {
             if self.is(Kind::Name) {
-                self.respell_first_word();
+                self.respell_first_word(false);
             }
             if self.is(Kind::At) {
                 modifiers.attributes.push(self.attribute());

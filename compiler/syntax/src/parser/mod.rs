@@ -222,6 +222,12 @@ impl<'a> Parser<'a> {
         let opener = self.token();
         let closer = self.tokens[opener.partner as usize];
         self.check_closer(opener, closer);
+        if closer.start == closer.end && !self.ahead(1).starts_line {
+            // Indentation says nothing about where such a group was meant to end.
+            self.failed = true;
+            self.skip();
+            return None;
+        }
         let inner = Context { newlines_count: opener.kind == Kind::OpenBrace, in_head: false };
         let outer = std::mem::replace(&mut self.context, inner);
         let result = self.nested(|p| {
