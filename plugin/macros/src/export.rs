@@ -1,0 +1,248 @@
+//! The `export` attribute. It knows no Rust type by name: it only tells references from values, and
+//! leaves signatures and conversions to the traits of `zyn_plugin::boundary`.
+
+use proc_macro2::{Group, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::parse::Parser;
+use syn::{
+    Error, Expr, ExprLit, FnArg, GenericArgument, Ident, ItemFn, Lit, LitStr, Meta, Pat, PathArguments,
+    Result, ReturnType, Type, TypeImplTrait, TypeParamBound, Visibility,
+};
+
+#[derive(Default)]
+struct Options {
+    on: Option<String>,
+    module: Option<String>,
+    name: Option<String>,
+    is_pure: bool,
+}
+
+impl Options {
+    fn parse(tokens: TokenStream) -> Result<Options> {
+        let mut options = Options::default();
+        let parser = syn::meta::parser(|meta| {
+            let text = match meta.path.require_ident()?.to_string().as_str() {
+                "pure" => {
+                    options.is_pure = true;
+                    return Ok(());
+                }
+                "on" | "module" if options.on.is_some() || options.module.is_some() => {
+                    return Err(meta.error("an export belongs to one type or one module"));
+                }
+                "on" => &mut options.on,
+                "module" => &mut options.module,
+                "name" => &mut options.name,
+                _ => return Err(meta.error("expected `on`, `module`, `name` or `pure`")),
+            };
+            let name = meta.value()?.parse::<LitStr>()?.parse_with(Ident::parse_any)?;
+            *text = Some(name.to_string());
+            Ok(())
+        });
+        parser.parse2(tokens)?;
+        Ok(options)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Value,
+    Shared,
+    Exclusive,
+}
+
+struct Param {
+    name: String,
+    /// Without the `&` or `&mut`.
+    ty: TokenStream,
+    mode: Mode,
+    local: Ident,
+}
+
+impl Param {
+    fn parse(position: usize, input: &FnArg) -> Result<Param> {
+        let FnArg::Typed(typed) = input else {
+            return Err(Error::new_spanned(input, "an export is a free function: name its receiver `this`"));
+        };
+        let Pat::Ident(pattern) = &*typed.pat else {
+            return Err(Error::new_spanned(&typed.pat, "a parameter of an export needs a plain name"));
+        };
+        let (ty, mode) = match ungrouped(&typed.ty) {
+            Type::Reference(reference) if reference.mutability.is_some() => {
+                (&*reference.elem, Mode::Exclusive)
+            }
+            Type::Reference(reference) => (&*reference.elem, Mode::Shared),
+            other => (other, Mode::Value),
+        };
+        let (name, local) = (pattern.ident.unraw().to_string(), format_ident!("__argument{position}"));
+        Ok(Param { name, ty: without_lifetimes(ty.to_token_stream()), mode, local })
+    }
+
+    fn reader(&self) -> TokenStream {
+        let ty = &self.ty;
+        match self.mode {
+            Mode::Value => quote!(<#ty as __boundary::Argument>),
+            Mode::Shared | Mode::Exclusive => quote!(<#ty as __boundary::Lend>),
+        }
+    }
+
+    fn declaration(&self) -> TokenStream {
+        let (name, ty, reader) = (&self.name, &self.ty, self.reader());
+        match self.mode {
+            Mode::Value | Mode::Shared => quote!(#reader::declare(#name)),
+            Mode::Exclusive => quote!(<#ty as __boundary::LendMut>::declare_mut(#name)),
+        }
+    }
+
+    fn argument(&self) -> TokenStream {
+        let (ty, local) = (&self.ty, &self.local);
+        match self.mode {
+            Mode::Value => quote!(#local),
+            Mode::Shared => quote!(<#ty as __boundary::Lend>::lend(&#local)?),
+            Mode::Exclusive => quote!(<#ty as __boundary::LendMut>::lend_mut(&mut #local)?),
+        }
+    }
+}
+
+pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
+    let options = Options::parse(options)?;
+    let function: ItemFn = syn::parse2(item)?;
+    let signature = &function.sig;
+    let is_generic = signature.generics.lifetimes().count() != signature.generics.params.len();
+    if signature.unsafety.is_some() || signature.asyncness.is_some() || is_generic {
+        let message =
+            "an export is a safe, plain function; for Zyn's type parameters use `zyn_plugin::generic`";
+        return Err(Error::new_spanned(signature, message));
+    }
+    let params = signature.inputs.iter().enumerate().map(|(position, input)| Param::parse(position, input));
+    let params = params.collect::<Result<Vec<_>>>()?;
+
+    let name = options.name.unwrap_or_else(|| signature.ident.unraw().to_string());
+    let (kind, owner) = match (options.on, options.module) {
+        (Some(ty), _) => (quote!(Type), ty),
+        (_, Some(module)) => (quote!(Module), module),
+        _ => (quote!(Free), String::new()),
+    };
+    let symbol = format!("${owner}${name}");
+    let (doc, is_pure) = (doc_comment(&function), options.is_pure);
+    let is_public = matches!(function.vis, Visibility::Public(_));
+    let declarations = params.iter().map(Param::declaration);
+    let (result_type, result) = result_of(&signature.output)?;
+    let call = call(&signature.ident, &params);
+
+    Ok(quote! {
+        #[inline]
+        #function
+
+        const _: () = {
+            use ::zyn_plugin::boundary as __boundary;
+
+            unsafe extern "C" fn __call(
+                __context: &::zyn_plugin::Context,
+                __slots: *mut u64,
+                __import: &__boundary::Import,
+            ) -> __boundary::Status {
+                __boundary::guard(__context, __import, ::core::module_path!(), || {
+                    #call
+                    let mut __results = __boundary::Results::new(__context, __slots, __import);
+                    unsafe { __boundary::Output::write(#result, &mut __results) }
+                })
+            }
+
+            fn __describe() -> ::zyn_plugin::Description {
+                ::zyn_plugin::Description {
+                    params: __boundary::params(&mut [#(#declarations),*]),
+                    result: <#result_type as ::zyn_plugin::Typed>::zyn_type(),
+                    doc: #doc,
+                    is_public: #is_public,
+                    is_pure: #is_pure,
+                }
+            }
+
+            __boundary::inventory::submit! {
+                unsafe {
+                    ::zyn_plugin::Export::new(
+                        #symbol,
+                        ::zyn_plugin::Owner::#kind,
+                        ::core::module_path!(),
+                        __call,
+                        __describe,
+                    )
+                }
+            }
+        };
+    })
+}
+
+/// Reads every argument before it looks at any, so that the owned ones are released whichever is wrong.
+fn call(function: &Ident, params: &[Param]) -> TokenStream {
+    let locals: Vec<_> = params.iter().map(|param| &param.local).collect();
+    let readers = params.iter().map(Param::reader);
+    let arguments = params.iter().map(Param::argument);
+    let lent: Vec<_> = params.iter().filter(|param| param.mode != Mode::Value).collect();
+    let pairs = lent.iter().enumerate().flat_map(|(at, a)| lent[..at].iter().map(move |b| (a, b)));
+    let alias_checks = pairs.filter(|(a, b)| a.mode == Mode::Exclusive || b.mode == Mode::Exclusive).map(|(a, b)| {
+        let (reader_a, local_a, reader_b, local_b) = (a.reader(), &a.local, b.reader(), &b.local);
+        quote!(__boundary::require_distinct(#reader_a::collection(&#local_a), #reader_b::collection(&#local_b))?;)
+    });
+    quote! {
+        let mut __arguments = __boundary::Arguments::new(__context, __slots);
+        #(let #locals = unsafe { #readers::read(&mut __arguments) };)*
+        #(let mut #locals = #locals?;)*
+        #(#alias_checks)*
+        let __result = #function(#(#arguments),*);
+    }
+}
+
+/// The type that describes the result, and the value to write.
+fn result_of(output: &ReturnType) -> Result<(TokenStream, TokenStream)> {
+    let ReturnType::Type(_, ty) = output else { return Ok((quote!(()), quote!(__result))) };
+    let Type::ImplTrait(opaque) = ungrouped(ty) else {
+        return Ok((without_lifetimes(ty.to_token_stream()), quote!(__result)));
+    };
+    let item = iterator_item(opaque)
+        .ok_or_else(|| Error::new_spanned(ty, "expected `impl Iterator<Item = ...>`"))?;
+    let item = without_lifetimes(item.to_token_stream());
+    Ok((quote!(::std::vec::Vec<#item>), quote!(__boundary::Elements::<#item, _>::new(__result))))
+}
+
+fn iterator_item(opaque: &TypeImplTrait) -> Option<&Type> {
+    let TypeParamBound::Trait(bound) = opaque.bounds.first()? else { return None };
+    let PathArguments::AngleBracketed(arguments) = &bound.path.segments.last()?.arguments else {
+        return None;
+    };
+    let GenericArgument::AssocType(item) = arguments.args.first()? else { return None };
+    Some(&item.ty)
+}
+
+/// A type that came through a `macro_rules!` fragment is wrapped in an invisible group.
+fn ungrouped(ty: &Type) -> &Type {
+    if let Type::Group(group) = ty { ungrouped(&group.elem) } else { ty }
+}
+
+/// Turns each lifetime into `'_`, because the generated code does not declare the function's own.
+fn without_lifetimes(tokens: TokenStream) -> TokenStream {
+    let mut follows_quote = false;
+    let erase = |token: TokenTree| {
+        let is_quote = matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\'');
+        match (token, std::mem::replace(&mut follows_quote, is_quote)) {
+            (TokenTree::Ident(name), true) => Ident::new("_", name.span()).into(),
+            (TokenTree::Group(group), _) => {
+                Group::new(group.delimiter(), without_lifetimes(group.stream())).into()
+            }
+            (other, _) => other,
+        }
+    };
+    tokens.into_iter().map(erase).collect::<TokenStream>()
+}
+
+fn doc_comment(function: &ItemFn) -> String {
+    let lines = function.attrs.iter().filter_map(|attribute| match &attribute.meta {
+        Meta::NameValue(pair) if pair.path.is_ident("doc") => match &pair.value {
+            Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
+            _ => None,
+        },
+        _ => None,
+    });
+    lines.map(|line| line.strip_prefix(' ').unwrap_or(&line).to_owned()).collect::<Vec<_>>().join("\n")
+}
