@@ -50,6 +50,17 @@ impl<'h> Map<'h> {
         (&self.0, unsafe { &mut (*self.0.object.raw.0.cast::<MapObject>()).index })
     }
 
+    /// Exchanges two entries, and leaves the index as it is.
+    #[inline]
+    pub fn swap_entries(&mut self, a: usize, b: usize) -> Result<(), Stop> {
+        self.0.swap(a, b)
+    }
+
+    /// Releases the entries from `len` on, and leaves the index as it is.
+    pub fn truncate_entries(&mut self, len: usize) {
+        self.0.truncate(len);
+    }
+
     /// The positions of the indexed entries that have this hash.
     #[inline]
     pub fn positions(&self, hash: u64) -> impl Iterator<Item = usize> {

@@ -1,0 +1,41 @@
+//! What the compiler's own code needs to know about instances: identity, cycles in printing, and the
+//! queue of those that await their destructors.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use zyn_plugin::generic::T;
+use zyn_plugin::runtime::Object;
+use zyn_plugin::{Context, Instance, export};
+
+#[export]
+fn identity(instance: Instance<T>) -> i64 {
+    instance.as_raw().bits() as i64
+}
+
+/// The instances whose printing has begun and not ended.
+#[derive(Default)]
+struct Showing(RefCell<BTreeSet<i64>>);
+
+/// False if the instance is already being shown.
+#[export]
+fn show_enter(context: &Context, instance: Instance<T>) -> bool {
+    context.state::<Showing>().0.borrow_mut().insert(identity(instance))
+}
+
+#[export]
+fn show_leave(context: &Context, instance: Instance<T>) {
+    context.state::<Showing>().0.borrow_mut().remove(&identity(instance));
+}
+
+#[export]
+fn doomed_mark(context: &Context) -> i64 {
+    context.heap().doomed_mark() as i64
+}
+
+/// Null if nothing is above `mark`.
+#[export]
+fn doomed_next(context: &Context, mark: i64) -> Instance<'_, T> {
+    let heap = context.heap();
+    heap.doomed_next(mark as usize).unwrap_or_else(|| Object::null(heap)).into()
+}
