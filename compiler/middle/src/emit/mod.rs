@@ -1,0 +1,47 @@
+//! From the intermediate form to a bytecode module.
+
+mod code;
+mod conventions;
+mod counts;
+mod layout;
+mod liveness;
+mod moves;
+mod ownership;
+mod registers;
+mod shape;
+mod tables;
+
+use zyn_bytecode::{Function, Module};
+use zyn_source::Sources;
+
+use crate::ir::{Predecessors, Unit};
+use conventions::Conventions;
+use tables::Tables;
+
+pub fn emit(mut unit: Unit, sources: &Sources) -> Module {
+    let used = tables::prune(&mut unit);
+    let conventions = Conventions::of(&unit);
+    let mut bodies = std::mem::take(&mut unit.functions);
+    let mut tables = Tables::new(&unit, sources, &used);
+    let mut functions = Vec::with_capacity(used.len());
+    for &id in &used {
+        let mut body = std::mem::take(&mut bodies[id.index()]);
+        let signature = conventions.signature(id);
+        shape::for_emission(&mut body);
+        let predecessors = Predecessors::of(&body);
+        let is_owned = counts::place(&mut body, &signature, &predecessors, &conventions);
+        let registers = registers::allocate(&body, &predecessors);
+        let code::Code { instrs, sites, registers } =
+            code::generate(&body, &registers, &is_owned, &mut tables);
+        let writes = conventions.function_writes(id);
+        functions.push(Function {
+            name: body.name.to_string(),
+            signature,
+            writes,
+            registers,
+            code: instrs,
+            sites,
+        });
+    }
+    tables.into_module(functions, &conventions)
+}

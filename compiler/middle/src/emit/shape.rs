@@ -1,0 +1,103 @@
+//! Puts a function into the shape that emission needs: switches, no index check that an access repeats,
+//! no edge that both leaves a choice and enters a join, and blocks in their final order.
+
+use std::collections::BTreeMap;
+
+use smallvec::smallvec;
+use zyn_bytecode::Condition;
+
+use crate::ir::{BlockId, Edge, Exit, ExitKind, Function, Inst, Location, Loops, Op, Predecessors, Value};
+
+const FEWEST_CASES: usize = 3;
+const MOST_SLOTS_PER_CASE: usize = 4;
+
+/// How far past an index check to look for the access.
+const LOOKAHEAD: usize = 8;
+
+pub fn for_emission(function: &mut Function) {
+    for id in function.block_ids() {
+        let insts = &function[id].insts;
+        let is_repeated: Vec<bool> =
+            (0..insts.len()).map(|at| repeats_check(function, &insts[at], &insts[at + 1..])).collect();
+        let mut flags = is_repeated.into_iter();
+        function[id].insts.retain(|_| flags.next() == Some(false));
+    }
+    if function.blocks.len() == 1 {
+        return;
+    }
+    form_switches(function);
+    function.sort_blocks();
+    let predecessors = Predecessors::of(function);
+    for id in function.block_ids() {
+        for position in 0..function[id].exit.edges.len() {
+            let edge = &function[id].exit.edges[position];
+            if function[id].exit.kind != ExitKind::Jump
+                && (predecessors.edges(edge.to).len() > 1 || !edge.args.is_empty())
+            {
+                function.split_edge(id, position);
+            }
+        }
+    }
+    function.sort_blocks();
+    let loops = Loops::of(function, &Predecessors::of(function));
+    let rank = |id: BlockId| if function[id].exit.kind == ExitKind::Panic { 0 } else { 1 + loops.depth(id) };
+    let ranks: Vec<u32> = function.block_ids().map(rank).collect();
+    function.sort_blocks_by(|id| ranks[id.index()]);
+}
+
+/// Whether the next thing that could be observed is an access that makes the same check, at the same place.
+fn repeats_check(function: &Function, check: &Inst, rest: &[Inst]) -> bool {
+    let Op::CheckIndex(_) = check.op else { return false };
+    let next = rest.iter().take(LOOKAHEAD).find(|inst| !function.is_total(inst));
+    next.is_some_and(|access| {
+        matches!(access.op.location(), Some(Location::Element(..)))
+            && access.args[..2] == check.args[..]
+            && access.origin == check.origin
+    })
+}
+
+/// The tested value, the constant, and the edges for equal and unequal.
+fn equality_test<'a>(function: &Function, exit: &'a Exit) -> Option<(Value, i64, &'a Edge, &'a Edge)> {
+    let (equal, unequal) = match exit.kind {
+        ExitKind::Branch(Condition::IntEq) => (0, 1),
+        ExitKind::Branch(Condition::IntNe) => (1, 0),
+        _ => return None,
+    };
+    Some((exit.args[0], function.as_int(exit.args[1])?, &exit.edges[equal], &exit.edges[unequal]))
+}
+
+fn form_switches(function: &mut Function) {
+    let mut is_absorbed = vec![false; function.blocks.len()];
+    for id in function.block_ids() {
+        let Some((subject, case, equal, mut otherwise)) = equality_test(function, &function[id].exit) else {
+            continue;
+        };
+        if is_absorbed[id.index()] {
+            continue;
+        }
+        let mut cases = BTreeMap::from([(case, equal)]);
+        let mut at = id;
+        while let next = &function[otherwise.to]
+            && otherwise.to > at
+            && next.insts.is_empty()
+            && next.params.is_empty()
+            && let Some((_, case, equal, unequal)) =
+                equality_test(function, &next.exit).filter(|test| test.0 == subject)
+        {
+            at = otherwise.to;
+            is_absorbed[at.index()] = true;
+            cases.entry(case).or_insert(equal);
+            otherwise = unequal;
+        }
+        let (Some((&first, _)), Some((&last, _))) = (cases.first_key_value(), cases.last_key_value()) else {
+            continue;
+        };
+        if cases.len() < FEWEST_CASES || last.abs_diff(first) >= (cases.len() * MOST_SLOTS_PER_CASE) as u64 {
+            continue;
+        }
+        let table = (first..=last).map(|case| cases.get(&case).copied().unwrap_or(otherwise));
+        let edges = table.chain([otherwise]).cloned().collect();
+        function[id].exit =
+            Exit { kind: ExitKind::Switch(first), args: smallvec![subject], edges, ..Exit::default() };
+    }
+}

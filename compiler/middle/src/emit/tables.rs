@@ -1,0 +1,186 @@
+//! The tables of the module, which hold only what the emitted code uses.
+
+use hashbrown::HashMap;
+use zyn_bytecode::{
+    Constant, ConstantId, Function, FunctionId, Import, ImportId, Module, SelectorId, Site, SiteId, Slot,
+    TextId, TypeId,
+};
+use zyn_source::{Sources, deeper};
+
+use super::conventions::Conventions;
+use crate::ir::{Const, Op, Origin, OriginId, Unit};
+
+/// Drops the functions and methods that nothing can call, and lists the functions that are left.
+pub fn prune(unit: &mut Unit) -> Vec<FunctionId> {
+    let mut search = Search {
+        is_made: vec![false; unit.types.len()],
+        waiting: vec![Some(Vec::new()); unit.selectors.len()],
+        pending: [Unit::ENTRY].into_iter().chain(unit.cleanup).collect(),
+    };
+    let mut is_used = vec![false; unit.functions.len()];
+    while let Some(id) = search.pending.pop() {
+        if std::mem::replace(&mut is_used[id.index()], true) {
+            continue;
+        }
+        let function = &unit.functions[id.index()];
+        for inst in function.insts() {
+            match inst.op {
+                Op::Call(callee) => search.pending.push(callee),
+                Op::CallMethod(selector) => {
+                    search.pending.extend(search.waiting[selector.index()].take().into_iter().flatten())
+                }
+                Op::New(ty) => search.make(ty, unit),
+                _ => {}
+            }
+        }
+        for value in function.blocks.iter().flat_map(|block| block.uses()) {
+            if let Some(Const::Object(_, Slot::Ref(ty))) = function.as_constant(value) {
+                search.make(ty, unit);
+            }
+        }
+    }
+    unit.types.iter_mut().for_each(|ty| ty.methods.retain(|method| is_used[method.1.index()]));
+    for (function, _) in unit.functions.iter_mut().zip(&is_used).filter(|pair| !pair.1) {
+        *function = Default::default();
+    }
+    (0..).zip(is_used).filter(|pair| pair.1).map(|pair| FunctionId(pair.0)).collect()
+}
+
+struct Search {
+    is_made: Vec<bool>,
+    /// For a selector that has not been called yet, the methods that a call would reach.
+    waiting: Vec<Option<Vec<FunctionId>>>,
+    pending: Vec<FunctionId>,
+}
+
+impl Search {
+    fn make(&mut self, ty: TypeId, unit: &Unit) {
+        if !std::mem::replace(&mut self.is_made[ty.index()], true) {
+            for &(selector, function) in &unit.types[ty.index()].methods {
+                self.waiting[selector.index()].as_mut().unwrap_or(&mut self.pending).push(function);
+            }
+        }
+    }
+}
+
+/// Entries of another table, numbered in the order of their first use.
+struct Subset<T> {
+    numbers: HashMap<u32, u32>,
+    entries: Vec<T>,
+}
+
+impl<T: Clone> Subset<T> {
+    fn new() -> Subset<T> {
+        Subset { numbers: HashMap::new(), entries: Vec::new() }
+    }
+
+    fn number(&mut self, index: u32, all: &[T]) -> u32 {
+        *self.numbers.entry(index).or_insert_with(|| {
+            self.entries.push(all[index as usize].clone());
+            self.entries.len() as u32 - 1
+        })
+    }
+}
+
+pub struct Tables<'a> {
+    unit: &'a Unit,
+    sources: &'a Sources,
+    functions: &'a [FunctionId],
+    imports: Subset<Import>,
+    constants: Subset<Constant>,
+    sites: Vec<Site>,
+    site_numbers: HashMap<(OriginId, Option<SiteId>), SiteId>,
+    texts: Vec<String>,
+    text_numbers: HashMap<String, TextId>,
+}
+
+impl<'a> Tables<'a> {
+    pub fn new(unit: &'a Unit, sources: &'a Sources, functions: &'a [FunctionId]) -> Tables<'a> {
+        let (sites, site_numbers, texts, text_numbers) = Default::default();
+        let (imports, constants) = (Subset::new(), Subset::new());
+        Tables { unit, sources, functions, imports, constants, sites, site_numbers, texts, text_numbers }
+    }
+
+    pub fn function(&self, id: FunctionId) -> FunctionId {
+        FunctionId(self.functions.partition_point(|&used| used < id) as u32)
+    }
+
+    pub fn import(&mut self, id: ImportId) -> ImportId {
+        ImportId(self.imports.number(id.0, &self.unit.imports))
+    }
+
+    pub fn constant(&mut self, id: ConstantId) -> ConstantId {
+        ConstantId(self.constants.number(id.0, &self.unit.constants))
+    }
+
+    pub fn site(&mut self, origin: OriginId) -> SiteId {
+        self.site_below(origin, None)
+    }
+
+    fn site_below(&mut self, origin: OriginId, caller: Option<SiteId>) -> SiteId {
+        if let Some(&known) = self.site_numbers.get(&(origin, caller)) {
+            return known;
+        }
+        let id = match self.unit.origins[origin.0 as usize] {
+            Origin::Inlined { inner, call } => deeper(|| {
+                let call = self.site_below(call, caller);
+                self.site_below(inner, Some(call))
+            }),
+            Origin::Source { span, ref function }
+                if let file = self.sources.file(span.file)
+                    && !file.is_library =>
+            {
+                let position = file.position(span.start);
+                let (function, file) = (self.text(function), self.text(&file.name));
+                self.new_site(Site {
+                    function,
+                    file,
+                    line: position.line,
+                    column: position.column,
+                    hidden: false,
+                    caller,
+                })
+            }
+            // A trace shows nothing of the library, so inlined library code stands where it was called.
+            _ => caller.unwrap_or_else(|| {
+                let none = self.text("");
+                self.new_site(Site { function: none, file: none, line: 0, column: 0, hidden: true, caller })
+            }),
+        };
+        self.site_numbers.insert((origin, caller), id);
+        id
+    }
+
+    fn new_site(&mut self, site: Site) -> SiteId {
+        self.sites.push(site);
+        SiteId(self.sites.len() as u32 - 1)
+    }
+
+    fn text(&mut self, text: &str) -> TextId {
+        *self.text_numbers.entry_ref(text).or_insert_with(|| {
+            self.texts.push(text.into());
+            TextId(self.texts.len() as u32 - 1)
+        })
+    }
+
+    pub fn into_module(self, functions: Vec<Function>, conventions: &Conventions) -> Module {
+        let mut types = self.unit.types.clone();
+        types.iter_mut().flat_map(|ty| &mut ty.methods).for_each(|method| method.1 = self.function(method.1));
+        let mut selectors = self.unit.selectors.clone();
+        for (id, selector) in (0..).zip(&mut selectors) {
+            selector.writes = conventions.writes(Op::CallMethod(SelectorId(id)));
+        }
+        Module {
+            entry: self.function(Unit::ENTRY),
+            cleanup: self.unit.cleanup.map(|cleanup| self.function(cleanup)),
+            types,
+            functions,
+            imports: self.imports.entries,
+            selectors,
+            globals: self.unit.globals.clone(),
+            constants: self.constants.entries,
+            sites: self.sites,
+            texts: self.texts,
+        }
+    }
+}

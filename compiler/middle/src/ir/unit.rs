@@ -1,0 +1,67 @@
+//! A whole program in the intermediate form.
+
+use std::rc::Rc;
+
+use zyn_bytecode::{Constant, FunctionId, GlobalId, Import, ObjectType, Selector, SelectorId, Slot, TypeId};
+use zyn_source::Span;
+
+use super::{Function, Location, Op};
+
+/// Indexes [`Unit::origins`]. The default is [`Origin::Generated`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct OriginId(pub u32);
+
+/// Where an instruction came from. Inlining adds one node however long the chains are.
+#[derive(Clone, Debug)]
+pub enum Origin {
+    Generated,
+    Source { span: Span, function: Rc<str> },
+    Inlined { inner: OriginId, call: OriginId },
+}
+
+/// A reference in a `mut` argument. It is moved out for the call unless `callee` can reach `guard`,
+/// the global or field that its path last went through.
+#[derive(Clone, Copy, Debug)]
+pub struct Loan {
+    pub guard: Location,
+    pub callee: Op,
+}
+
+/// A global that says whether another has been set yet. Functions test it before they use the other.
+#[derive(Clone, Copy, Debug)]
+pub struct SetFlag {
+    pub flag: GlobalId,
+    /// How many of [`Unit::top_level_calls`] run before it is raised.
+    pub calls_before: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct Unit {
+    /// The first is the entry.
+    pub functions: Vec<Function>,
+    pub types: Vec<ObjectType>,
+    pub imports: Vec<Import>,
+    pub selectors: Vec<Selector>,
+    pub globals: Vec<Slot>,
+    pub constants: Vec<Constant>,
+    pub origins: Vec<Origin>,
+    /// Present exactly if the program has destructors.
+    pub cleanup: Option<FunctionId>,
+    pub loans: Vec<Loan>,
+    pub set_flags: Vec<SetFlag>,
+    /// In the order of the source.
+    pub top_level_calls: Vec<Op>,
+}
+
+impl Unit {
+    pub const ENTRY: FunctionId = FunctionId(0);
+
+    pub fn new_origin(&mut self, origin: Origin) -> OriginId {
+        self.origins.push(origin);
+        OriginId(self.origins.len() as u32 - 1)
+    }
+
+    pub fn method(&self, ty: TypeId, selector: SelectorId) -> Option<FunctionId> {
+        self.types[ty.index()].methods.iter().find(|method| method.0 == selector).map(|method| method.1)
+    }
+}

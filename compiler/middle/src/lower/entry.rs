@@ -1,0 +1,154 @@
+//! The program's start and end, its globals, and the functions that run destructors.
+//!
+//! A global that no function names is a variable of the entry function, and so lives in registers.
+
+use zyn_bytecode::{self as code, Condition, Slot};
+use zyn_types::{Definition, Global, GlobalId, Instance, Ty, TyKind};
+
+use super::Lowered;
+use super::builder::{Builder, Frame};
+use super::dispatch::Method;
+use super::place::Spot;
+use super::scope::Duty;
+use crate::ir::{Const, Location, Op, SetFlag, Value, Values};
+
+pub struct Globals {
+    declared: Vec<Global>,
+    spots: Vec<Option<Spot>>,
+    /// Of a shared global: the flag that says whether it is set. Its slots follow that.
+    flags: Vec<Option<code::GlobalId>>,
+}
+
+impl Globals {
+    pub fn new(declared: Vec<Global>) -> Globals {
+        Globals { spots: vec![None; declared.len()], flags: vec![None; declared.len()], declared }
+    }
+}
+
+impl Builder<'_, '_> {
+    pub fn define_entry(&mut self) -> Lowered<()> {
+        self.function.is_entry = true;
+        self.function.name = "<top level>".into();
+        self.function.results = vec![Slot::Int];
+        for module in self.cx.program.top_level() {
+            if let Definition::Body(body) = &self.cx.program.function(module).definition {
+                self.frame = Frame::new(body.clone(), [].into());
+                self.own_scope(body.value)?;
+            }
+        }
+        self.forget_place();
+        let mut status = self.int(0);
+        if let Some(function) = self.cx.program.main()
+            && let [result] = self.call_instance(&Instance { function, arguments: [].into() }, &[])?[..]
+        {
+            status = result;
+        }
+        self.leave_scopes(0)?;
+        if self.cx.unit.cleanup.is_some() {
+            self.run_destructors();
+        }
+        self.give(&[status]);
+        Ok(())
+    }
+
+    fn shared_global(&mut self, id: GlobalId) -> Lowered<(code::GlobalId, Spot)> {
+        let flag = match self.cx.globals.flags[id.index()] {
+            Some(flag) => flag,
+            None => {
+                let layout = self.cx.layout(self.cx.globals.declared[id.index()].ty)?;
+                let slots = &mut self.cx.unit.globals;
+                let flag = code::GlobalId(slots.len() as u32);
+                slots.push(Slot::Int);
+                slots.extend_from_slice(&layout.slots);
+                *self.cx.globals.flags[id.index()].insert(flag)
+            }
+        };
+        Ok((flag, Spot::Memory(Location::Global(flag).plus(1), Values::new())))
+    }
+
+    pub fn declare_global(&mut self, id: GlobalId, values: &Values) -> Lowered<()> {
+        let Global { ty, is_shared, .. } = self.cx.globals.declared[id.index()];
+        let spot = if is_shared {
+            let (flag, spot) = self.shared_global(id)?;
+            self.store(&spot, values)?;
+            self.set_flag(flag, 1);
+            self.cx.unit.set_flags.push(SetFlag { flag, calls_before: self.cx.unit.top_level_calls.len() });
+            if self.cx.is_drop_observed(ty)? {
+                self.scopes[0].push(Duty::DropGlobal(id));
+            }
+            spot
+        } else {
+            let spot = self.new_variable(values, ty)?;
+            self.drop_with_scope(0, spot.clone(), ty)?;
+            spot
+        };
+        self.cx.globals.spots[id.index()] = Some(spot);
+        Ok(())
+    }
+
+    fn set_flag(&mut self, flag: code::GlobalId, to: i64) {
+        let to = self.int(to);
+        self.effect(Op::Store(Location::Global(flag)), &[to]);
+    }
+
+    pub fn global_spot(&mut self, id: GlobalId) -> Lowered<Spot> {
+        if let (true, Some(spot)) = (self.function.is_entry, &self.cx.globals.spots[id.index()]) {
+            return Ok(spot.clone());
+        }
+        let (flag, spot) = self.shared_global(id)?;
+        let (is_set, zero) = (self.value(Op::Load(Location::Global(flag)), &[], Slot::Int), self.int(0));
+        let Global { name, ty, .. } = self.cx.globals.declared[id.index()].clone();
+        let after_drop = if self.cx.is_drop_observed(ty)? { ", or after it was dropped" } else { "" };
+        let message = format!("the global `{name}` is used before it is set{after_drop}");
+        self.panic_if(Condition::IntEq, is_set, zero, &message);
+        Ok(spot)
+    }
+
+    pub fn drop_global(&mut self, id: GlobalId) -> Lowered<()> {
+        let (flag, spot) = self.shared_global(id)?;
+        self.set_flag(flag, 0);
+        let ty = self.cx.globals.declared[id.index()].ty;
+        let values = self.fetch(&spot, ty, |_, location| Op::Take(location))?;
+        self.hold(&Spot::Values(values), ty)?;
+        self.run_destructors();
+        Ok(())
+    }
+
+    pub fn define_cleanup(&mut self) -> Lowered<()> {
+        self.function.name = "<cleanup>".into();
+        self.run_destructors();
+        for index in (0..self.cx.globals.declared.len()).rev() {
+            let Global { ty, is_shared, .. } = self.cx.globals.declared[index];
+            if is_shared && self.cx.is_drop_observed(ty)? {
+                self.drop_global(GlobalId::from_index(index))?;
+            }
+        }
+        self.give(&[]);
+        Ok(())
+    }
+
+    /// Runs the destructors that have become due, and those that this makes due, but not those that
+    /// an outer call of itself has yet to come to.
+    pub fn define_run_destructors(&mut self) -> Lowered<()> {
+        self.function.name = "<destructors>".into();
+        let mark = self.call_library("doomed_mark", &[])?;
+        let (next, done) = (self.new_block(), self.new_block());
+        self.jump(next, &[]);
+        self.enter(next)?;
+        let doomed = self.next_doomed(mark)?;
+        let null = self.function.constant(Const::Null);
+        self.require(Condition::RefNe, doomed, null, done)?;
+        self.call_method(Method::Drop, &[doomed])?;
+        self.jump(next, &[]);
+        self.enter(done)?;
+        self.give(&[]);
+        Ok(())
+    }
+
+    fn next_doomed(&mut self, mark: Value) -> Lowered<Value> {
+        let any_object = self.cx.program.types().intern(TyKind::Function([].into(), Ty::UNIT));
+        let doomed = self.call_generic_library("doomed_next", &[any_object], &[mark])?[0];
+        self.function.values[doomed.index()].never_null = false;
+        Ok(doomed)
+    }
+}

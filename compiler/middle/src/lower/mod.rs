@@ -1,0 +1,233 @@
+//! From the typed tree to the intermediate form, starting at the top-level code and making each
+//! function, object type and method only when something needs it.
+
+mod assign;
+mod builder;
+mod call;
+mod closure;
+mod compare;
+mod control;
+mod dispatch;
+mod entry;
+mod expr;
+mod hash;
+mod intrinsic;
+mod layout;
+mod loops;
+mod operators;
+mod pattern;
+mod place;
+mod scope;
+mod show;
+mod variants;
+
+use std::hash::Hash;
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+use zyn_bytecode::{Constant, ConstantId, FunctionId, Import, ImportId, Signature};
+use zyn_source::{Diagnostic, Span, limits};
+use zyn_types::{Instance, Program, Ty, TyKind};
+
+use crate::ir::{Function, Origin, Unit};
+use builder::Builder;
+
+/// Why lowering gave no value.
+enum Stop {
+    /// Control does not get here.
+    Diverged,
+    Refused(Box<Diagnostic>),
+}
+
+type Lowered<T> = Result<T, Stop>;
+
+/// `None` if control does not get past the code that gave `result`.
+fn unless_diverged<T>(result: Lowered<T>) -> Lowered<Option<T>> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(Stop::Diverged) => Ok(None),
+        Err(refusal) => Err(refusal),
+    }
+}
+
+/// A function that is made once, however often it is asked for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Wanted {
+    Instance(Instance),
+    Equals(Ty),
+    Compare(Ty),
+    Hash(Ty),
+    Show(Ty),
+    Adapter(dispatch::Method, Ty),
+    RunDestructors,
+    Cleanup,
+}
+
+enum Job {
+    Entry,
+    Wanted(Wanted),
+    Closure(closure::Closure),
+}
+
+struct Lowering<'p> {
+    program: &'p mut dyn Program,
+    unit: Unit,
+    /// The latest place in the user's own code, which is blamed when a limit is passed.
+    blame: Span,
+    jobs: Vec<(FunctionId, Job, Span)>,
+    functions: HashMap<Wanted, FunctionId>,
+    instance_counts: HashMap<zyn_types::FunctionId, usize>,
+    library: HashMap<&'static str, zyn_types::FunctionId>,
+    imports: HashMap<(Rc<str>, Signature), ImportId>,
+    constants: HashMap<Constant, ConstantId>,
+    layouts: layout::Layouts,
+    dispatch: dispatch::Tables,
+    globals: entry::Globals,
+}
+
+pub fn lower(program: &mut dyn Program) -> Result<Unit, Box<Diagnostic>> {
+    let globals = entry::Globals::new(program.globals());
+    let mut lowering = Lowering {
+        program,
+        unit: Unit { origins: vec![Origin::Generated], types: vec![layout::str_type()], ..Unit::default() },
+        blame: Span::default(),
+        jobs: Vec::new(),
+        functions: HashMap::new(),
+        instance_counts: HashMap::new(),
+        library: HashMap::new(),
+        imports: HashMap::new(),
+        constants: HashMap::new(),
+        layouts: layout::Layouts::default(),
+        dispatch: dispatch::Tables::default(),
+        globals,
+    };
+    match lowering.run() {
+        Err(Stop::Refused(diagnostic)) => Err(diagnostic),
+        Ok(()) | Err(Stop::Diverged) => Ok(lowering.unit),
+    }
+}
+
+impl Lowering<'_> {
+    fn run(&mut self) -> Lowered<()> {
+        self.schedule(Job::Entry);
+        if self.program.has_destructors() {
+            self.unit.cleanup = Some(self.want(Wanted::Cleanup));
+        }
+        // Latest first: endless instantiation then meets the depth limit before it spreads.
+        while let Some((id, job, blame)) = self.jobs.pop() {
+            self.blame = blame;
+            self.unit.functions[id.index()] = self.build(job)?;
+            self.complete_object_types()?;
+        }
+        Ok(())
+    }
+
+    fn build(&mut self, job: Job) -> Lowered<Function> {
+        let mut builder = Builder::new(self);
+        unless_diverged(match job {
+            Job::Entry => builder.define_entry(),
+            Job::Closure(closure) => builder.define_closure(closure),
+            Job::Wanted(Wanted::Instance(instance)) => builder.define_instance(&instance),
+            Job::Wanted(Wanted::Equals(ty)) => builder.define_equals(ty),
+            Job::Wanted(Wanted::Compare(ty)) => builder.define_compare(ty),
+            Job::Wanted(Wanted::Hash(ty)) => builder.define_hash(ty),
+            Job::Wanted(Wanted::Show(ty)) => builder.define_show(ty),
+            Job::Wanted(Wanted::Adapter(method, ty)) => builder.define_adapter(method, ty),
+            Job::Wanted(Wanted::RunDestructors) => builder.define_run_destructors(),
+            Job::Wanted(Wanted::Cleanup) => builder.define_cleanup(),
+        })?;
+        Ok(builder.function)
+    }
+
+    fn schedule(&mut self, job: Job) -> FunctionId {
+        let id = FunctionId(self.unit.functions.len() as u32);
+        self.unit.functions.push(Function::default());
+        self.jobs.push((id, job, self.blame));
+        id
+    }
+
+    fn want(&mut self, wanted: Wanted) -> FunctionId {
+        if let Some(&id) = self.functions.get(&wanted) {
+            return id;
+        }
+        let id = self.schedule(Job::Wanted(wanted.clone()));
+        self.functions.insert(wanted, id);
+        id
+    }
+
+    fn instance(&mut self, instance: &Instance) -> Lowered<FunctionId> {
+        let wanted = Wanted::Instance(instance.clone());
+        if !self.functions.contains_key(&wanted) {
+            let count = count_one(&mut self.instance_counts, instance.function);
+            let name = self.program.function(instance.function).name.clone();
+            self.check_growth(&name, &instance.arguments, count)?;
+        }
+        Ok(self.want(wanted))
+    }
+
+    /// Refuses a generic whose instances keep calling for larger ones.
+    fn check_growth(&mut self, name: &str, arguments: &[Ty], instances: usize) -> Lowered<()> {
+        let types = self.program.types();
+        let label = if arguments.iter().any(|&ty| types.depth(ty) > limits::TYPE_DEPTH) {
+            format!("this needs a type nested more than {} deep", limits::TYPE_DEPTH)
+        } else if instances > limits::INSTANCES {
+            format!("this needs more than {} instances of it", limits::INSTANCES)
+        } else {
+            return Ok(());
+        };
+        let error =
+            Diagnostic::error(format!("generic `{name}` is instantiated without end"), self.blame, label);
+        let hint = "each instance is compiled on its own, so a generic cannot use itself with a larger type";
+        Err(Stop::Refused(Box::new(error.hint(hint))))
+    }
+
+    /// For what the checker or the library should have ruled out.
+    fn internal_error<T>(&self, what: impl Into<String>) -> Lowered<T> {
+        let error = Diagnostic::error("internal compiler error", self.blame, what);
+        Err(Stop::Refused(Box::new(error.hint("this is a fault in Zyn; please report it"))))
+    }
+
+    fn import(&mut self, symbol: Rc<str>, signature: Signature) -> ImportId {
+        *self.imports.entry((symbol, signature)).or_insert_with_key(|(symbol, signature)| {
+            self.unit.imports.push(Import { symbol: symbol.to_string(), signature: signature.clone() });
+            ImportId(self.unit.imports.len() as u32 - 1)
+        })
+    }
+
+    fn constant(&mut self, constant: Constant) -> ConstantId {
+        *self.constants.entry(constant).or_insert_with_key(|constant| {
+            self.unit.constants.push(constant.clone());
+            ConstantId(self.unit.constants.len() as u32 - 1)
+        })
+    }
+
+    fn library_function(&mut self, name: &'static str, arguments: &[Ty]) -> Lowered<Instance> {
+        let known = self.library.get(name).copied();
+        let Some(function) = known.or_else(|| self.program.library_function(name)) else {
+            return self.internal_error(format!("the library has no function `{name}`"));
+        };
+        self.library.insert(name, function);
+        Ok(Instance { function, arguments: arguments.into() })
+    }
+
+    fn library_method(&mut self, ty: Ty, name: &str) -> Lowered<Instance> {
+        match self.program.library_method(ty, name) {
+            Some(instance) => Ok(instance),
+            None => self.internal_error(format!("the library has no method `{name}`")),
+        }
+    }
+
+    fn kind(&mut self, ty: Ty) -> TyKind {
+        self.program.types().kind(ty).clone()
+    }
+
+    fn type_name(&mut self, ty: Ty) -> String {
+        self.program.types().name(ty, &[])
+    }
+}
+
+fn count_one<K: Hash + Eq>(counts: &mut HashMap<K, usize>, key: K) -> usize {
+    let count = counts.entry(key).or_default();
+    *count += 1;
+    *count
+}

@@ -1,0 +1,193 @@
+//! Inlining. Each copied instruction remembers the call that it came through, for stack traces.
+
+use hashbrown::HashMap;
+use zyn_bytecode::{FunctionId, Slot};
+
+use crate::ir::{
+    Block, BlockId, Edge, Exit, ExitKind, Function, Inst, Loops, Op, Origin, OriginId, Predecessors, Unit,
+    Value,
+};
+
+/// Sizes, in instructions, up to which a callee is inlined.
+const ANYWHERE: usize = 12;
+const IN_FUNCTION: usize = 30;
+const IN_LOOP: usize = 90;
+const WITH_CLOSURE: usize = 200;
+const ONLY_CALL: usize = 400;
+const INTO_ITSELF: usize = 24;
+
+/// How much a function may grow.
+pub fn budget(function: &Function) -> usize {
+    2000 + 3 * function.size()
+}
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    size: usize,
+    /// It returns a closure, which the caller can then see through.
+    makes_closure: bool,
+    /// It can run destructors on a path that never returns.
+    calls_without_returning: bool,
+}
+
+pub struct Inliner {
+    /// Set when a function has been optimised, unless it calls itself.
+    candidates: Vec<Option<Candidate>>,
+    call_counts: Vec<u32>,
+}
+
+impl Inliner {
+    pub fn new(unit: &Unit) -> Inliner {
+        let mut call_counts = vec![0; unit.functions.len()];
+        for inst in unit.functions.iter().flat_map(Function::insts) {
+            if let Op::Call(callee) = inst.op {
+                call_counts[callee.index()] += 1;
+            }
+        }
+        Inliner { candidates: vec![None; unit.functions.len()], call_counts }
+    }
+
+    pub fn finished(&mut self, id: FunctionId, function: &Function) {
+        let size = function.size();
+        if size <= ONLY_CALL && !function.insts().any(|inst| inst.op == Op::Call(id)) {
+            let makes_closure = function.results.contains(&Slot::Any);
+            let calls_without_returning = calls_without_returning(function);
+            self.candidates[id.index()] = Some(Candidate { size, makes_closure, calls_without_returning });
+        }
+    }
+
+    pub fn inline_calls(&self, function: &mut Function, unit: &mut Unit, budget: &mut usize) -> bool {
+        let candidate = |inst: &Inst| match inst.op {
+            Op::Call(callee) => Some((callee, self.candidates[callee.index()]?)),
+            _ => None,
+        };
+        if !function.insts().any(|inst| candidate(inst).is_some()) {
+            return false;
+        }
+        let loops = Loops::of(function, &Predecessors::of(function));
+        // On a path that never returns, nothing would keep the caller's values from an early drop.
+        let times_drops = function.insts().any(|inst| inst.op == Op::KeepAlive);
+        let runs_once = function.is_entry;
+        let mut choices = Vec::new();
+        for id in function.block_ids() {
+            let block = &function[id];
+            for (position, inst) in block.insts.iter().enumerate() {
+                let Some((callee, candidate)) = candidate(inst) else { continue };
+                let has_closure = |&arg: &Value| matches!(function.slot(arg), Slot::Ref(ty) if !unit.types[ty.index()].methods.is_empty());
+                let in_loop = loops.depth(id) > 0;
+                let limit = if block.exit.kind == ExitKind::Panic {
+                    0
+                } else if self.call_counts[callee.index()] <= 1 && (in_loop || !runs_once) {
+                    ONLY_CALL
+                } else if candidate.makes_closure || inst.args.iter().any(has_closure) {
+                    WITH_CLOSURE
+                } else if in_loop {
+                    IN_LOOP
+                } else if runs_once {
+                    ANYWHERE
+                } else {
+                    IN_FUNCTION
+                };
+                if candidate.size <= limit && !(times_drops && candidate.calls_without_returning) {
+                    choices.push((loops.depth(id), id, position, candidate.size));
+                }
+            }
+        }
+        choices.sort_by_key(|choice| std::cmp::Reverse(choice.0));
+        choices.retain(|choice| budget.checked_sub(choice.3).map(|left| *budget = left).is_some());
+        choices.sort_by_key(|choice| std::cmp::Reverse((choice.1, choice.2)));
+        for &(_, id, position, _) in &choices {
+            if let Op::Call(callee) = function[id].insts[position].op {
+                splice(function, id, position, &unit.functions[callee.index()], &mut unit.origins);
+            }
+        }
+        !choices.is_empty()
+    }
+}
+
+/// Inlines a small function into itself once, which halves the depth and number of its calls.
+pub fn unroll_recursion(function: &mut Function, id: FunctionId, unit: &mut Unit) -> bool {
+    let calls = |function: &Function| function.insts().filter(|inst| inst.op == Op::Call(id)).count();
+    if function.size() > INTO_ITSELF
+        || !(1..=2).contains(&calls(function))
+        || calls_without_returning(function)
+    {
+        return false;
+    }
+    let original = function.clone();
+    for block in original.block_ids() {
+        for (position, _) in
+            original[block].insts.iter().enumerate().rev().filter(|(_, inst)| inst.op == Op::Call(id))
+        {
+            splice(function, block, position, &original, &mut unit.origins);
+        }
+    }
+    true
+}
+
+fn calls_without_returning(function: &Function) -> bool {
+    let predecessors = Predecessors::of(function);
+    let mut returns = vec![false; function.blocks.len()];
+    let mut pending: Vec<BlockId> =
+        function.block_ids().filter(|&id| function[id].exit.kind == ExitKind::Return).collect();
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut returns[id.index()], true) {
+            pending.extend(predecessors.blocks(id));
+        }
+    }
+    let stuck = function.blocks.iter().zip(returns).filter(|(_, returns)| !returns);
+    stuck.flat_map(|(block, _)| &block.insts).any(|inst| inst.op.is_script_call())
+}
+
+/// Replaces one call. What came before it stays where it was.
+fn splice(
+    function: &mut Function,
+    id: BlockId,
+    position: usize,
+    callee: &Function,
+    origins: &mut Vec<Origin>,
+) {
+    let rest = function[id].insts.split_off(position + 1);
+    let Some(call) = function[id].insts.pop() else { return };
+    let exit = std::mem::take(&mut function[id].exit);
+    let after = function.new_block(Block { params: call.results, insts: rest, exit });
+    let first_block = function.blocks.len();
+    function[id].exit = Exit::jump(Edge { to: BlockId::from_index(first_block), args: call.args });
+
+    let mut copies: Vec<Option<Value>> = vec![None; callee.values.len()];
+    let mut through_call: HashMap<OriginId, OriginId> = HashMap::new();
+    for original in &callee.blocks {
+        let mut block = original.clone();
+        let mut copy = |value: &mut Value| {
+            let info = callee.values[value.index()];
+            *value = *copies[value.index()].get_or_insert_with(|| match info.constant {
+                Some(constant) => function.constant(constant),
+                None => {
+                    function.values.push(info);
+                    Value::from_index(function.values.len() - 1)
+                }
+            });
+        };
+        block.uses_mut().for_each(&mut copy);
+        block
+            .params
+            .iter_mut()
+            .chain(block.insts.iter_mut().flat_map(|inst| &mut inst.results))
+            .for_each(copy);
+        for origin in block.insts.iter_mut().map(|inst| &mut inst.origin).chain([&mut block.exit.origin]) {
+            *origin = *through_call.entry(*origin).or_insert_with_key(|&inner| {
+                origins.push(Origin::Inlined { inner, call: call.origin });
+                OriginId(origins.len() as u32 - 1)
+            });
+        }
+        block
+            .exit
+            .edges
+            .iter_mut()
+            .for_each(|edge| edge.to = BlockId::from_index(first_block + edge.to.index()));
+        if block.exit.kind == ExitKind::Return {
+            block.exit = Exit::jump(Edge { to: after, args: block.exit.args });
+        }
+        function.blocks.push(block);
+    }
+}

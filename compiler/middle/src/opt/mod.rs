@@ -1,0 +1,90 @@
+//! The passes over the intermediate form, one to a file. Functions are optimised callees first, so
+//! that what is inlined is already small. Each pass is near linear, because every run pays for it.
+
+mod constant_globals;
+mod dead_code;
+mod effects;
+pub mod fold;
+mod hoist;
+mod inline;
+mod loans;
+mod numbering;
+mod promote_globals;
+mod scalar_replace;
+mod ssa;
+mod thread_jumps;
+mod tidy;
+
+use zyn_bytecode::FunctionId;
+
+use crate::ir::{CallGraph, Function, Unit};
+use effects::Effects;
+use inline::Inliner;
+
+/// Each round can see through one more layer of closures.
+const MOST_ROUNDS: usize = 24;
+
+/// Brings every function into SSA form, and optimises it if asked to.
+pub fn prepare(unit: &mut Unit, optimize: bool) {
+    for function in &mut unit.functions {
+        ssa::convert(function);
+        tidy::tidy(function);
+    }
+    if !optimize && unit.loans.is_empty() {
+        return;
+    }
+    let mut effects = Effects::of(unit, CallGraph::of(unit));
+    loans::settle(unit, &effects);
+    if !optimize {
+        return;
+    }
+    if !unit.globals.is_empty() {
+        with_function(unit, Unit::ENTRY, |unit, entry| _ = numbering::simplify(entry, unit, &effects));
+        constant_globals::propagate(unit, &effects);
+    }
+    let mut inliner = Inliner::new(unit);
+    for id in effects.graph.callees_first().collect::<Vec<_>>() {
+        with_function(unit, id, |unit, function| {
+            improve(function, id, unit, &effects, &inliner);
+            effects.refresh(id, function);
+            inliner.finished(id, function);
+        });
+    }
+}
+
+fn with_function(unit: &mut Unit, id: FunctionId, pass: impl FnOnce(&mut Unit, &mut Function)) {
+    let mut function = std::mem::take(&mut unit.functions[id.index()]);
+    pass(unit, &mut function);
+    unit.functions[id.index()] = function;
+}
+
+fn improve(function: &mut Function, id: FunctionId, unit: &mut Unit, effects: &Effects, inliner: &Inliner) {
+    let mut budget = inline::budget(function);
+    for _ in 0..MOST_ROUNDS {
+        if inliner.inline_calls(function, unit, &mut budget) {
+            tidy::tidy(function);
+        }
+        let found_callee = numbering::simplify(function, unit, effects);
+        tidy::tidy(function);
+        let rewired = scalar_replace::replace_objects(function, unit) | thread_jumps::thread(function);
+        if rewired {
+            ssa::convert(function);
+            tidy::tidy(function);
+        } else if !found_callee {
+            break;
+        }
+    }
+    if inline::unroll_recursion(function, id, unit) {
+        tidy::tidy(function);
+        numbering::simplify(function, unit, effects);
+        tidy::tidy(function);
+    }
+    if hoist::add_preheaders(function) {
+        if promote_globals::promote(function, unit, effects) {
+            ssa::convert(function);
+        }
+        hoist::hoist(function, effects);
+        numbering::simplify(function, unit, effects);
+        tidy::tidy(function);
+    }
+}
