@@ -5,15 +5,23 @@
 //! proves it. Any reference may be null; reaching through null is a panic.
 #![forbid(unsafe_code)]
 
+mod disassemble;
+mod field;
 mod instruction;
 mod module;
 mod operators;
+mod verify;
 mod writes;
 
+pub use disassemble::{disassemble, disassemble_function};
 pub use instruction::{Instr, Label, Operand, Place, Reg};
 pub use module::{
     Constant, ConstantId, Function, FunctionId, GlobalId, Import, ImportId, Module, ObjectKind, ObjectType,
     Param, Passing, Selector, SelectorId, Signature, Site, SiteId, Slot, TextId, TypeId,
 };
 pub use operators::{Condition, Fault, FloatOp, IntOp, UnaryOp};
+pub use verify::{
+    FunctionStates, Item, Loan, MAX_REGISTERS, MAX_SLOTS, Reason, RefType, RegState, Registers,
+    VerifiedModule, VerifyError, verify,
+};
 pub use writes::Writes;
