@@ -92,3 +92,13 @@ pub fn rotate_left(this: i64, count: i64) -> i64 {
 pub fn rotate_right(this: i64, count: i64) -> i64 {
     this.rotate_right(count as u32)
 }
+
+/// The first value of `start, start + step, ...` that a range leaves out, modulo 2^64.
+#[export(pure)]
+fn range_stop(start: i64, end: i64, step: i64) -> Result<i64, Stop> {
+    if step == 0 {
+        return Err(Stop::panic("the step of a range cannot be zero"));
+    }
+    let turns = start.abs_diff(end).div_ceil(step.unsigned_abs());
+    Ok(start.wrapping_add(step.wrapping_mul(turns as i64)))
+}
