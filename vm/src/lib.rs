@@ -1,1 +1,20 @@
-//! Zyn's interpreter.
+//! Zyn's interpreter. `docs/vm.md` describes it as a whole.
+//!
+//! On its first call a function is translated (`translate`) into a run of cells (`code`), each one
+//! small step (`actions`). A cell holds the address of a handler (`table`), which runs that step and
+//! often the next few, and then jumps to the next handler (`dispatch`).
+
+mod actions;
+mod code;
+mod dispatch;
+mod machine;
+mod stack;
+mod table;
+#[cfg(test)]
+mod tests;
+mod translate;
+mod unwind;
+mod vm;
+
+pub use vm::{LoadError, Outcome, Vm};
+pub use zyn_runtime::{Output, Panic};

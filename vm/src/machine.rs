@@ -1,0 +1,111 @@
+//! What handlers reach through their machine pointer: the context, the stack and the translated code.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::BTreeMap;
+
+use zyn_bytecode::{FunctionId, SelectorId, TypeId, VerifiedModule};
+use zyn_runtime::{Context, NativeFn, OutOfMemory, Output, Stop, Trace};
+
+use crate::code::{self, Code};
+use crate::dispatch::{self, State, address};
+use crate::stack::Stack;
+use crate::translate;
+use crate::unwind::{Position, unwind};
+
+/// Of code, with zero for what has not been translated.
+type Addresses = Box<[Cell<u64>]>;
+
+#[repr(C)]
+pub struct Machine<'m> {
+    pub context: Context,
+    pub stack: Stack,
+    pub module: &'m VerifiedModule,
+    pub natives: Box<[NativeFn]>,
+    /// By function.
+    entries: Addresses,
+    /// By the address of its first cell.
+    code: RefCell<BTreeMap<u64, Code>>,
+    method_tables: Box<[OnceCell<Addresses>]>,
+    /// What the outermost function returned.
+    pub result: Cell<u64>,
+    pub stopped: Cell<Option<(Stop, Position)>>,
+}
+
+impl<'m> Machine<'m> {
+    /// # Safety
+    /// `natives` has a function for each import, which keeps to that import's signature.
+    pub unsafe fn new(
+        module: &'m VerifiedModule,
+        natives: Box<[NativeFn]>,
+        args: Vec<String>,
+        output: Output,
+    ) -> Result<Machine<'m>, OutOfMemory> {
+        Ok(Machine {
+            context: Context::new(module, args, output)?,
+            stack: Stack::new(module)?,
+            module,
+            natives,
+            entries: vec![Cell::new(0); module.functions.len()].into(),
+            code: RefCell::default(),
+            method_tables: vec![OnceCell::new(); module.selectors.len()].into(),
+            result: Cell::new(0),
+            stopped: Cell::new(None),
+        })
+    }
+
+    /// Runs the module's entry or its cleanup. If that is stopped, every frame is unwound.
+    pub fn run(&mut self, function: FunctionId) -> Result<i64, (Stop, Trace)> {
+        assert!(function == self.module.entry || Some(function) == self.module.cleanup);
+        let mut launcher = translate::launcher(self, function);
+        let state = State {
+            ip: launcher.cells.as_mut_ptr(),
+            fp: self.stack.bottom(),
+            machine: (&raw const *self).cast(),
+            acc: 0,
+            place: std::ptr::null_mut(),
+            float_acc: 0.0,
+        };
+        // SAFETY: the verifier has checked that the function takes nothing, and the stack is not in use.
+        unsafe { dispatch::run(state) };
+        match self.stopped.take() {
+            None => Ok(self.result.get() as i64),
+            // SAFETY: the run has just stopped there.
+            Some((stop, position)) => Err((stop, unsafe { unwind(self, position) })),
+        }
+    }
+
+    /// The address of a function's code, which is translated if this is its first use.
+    #[inline(never)]
+    pub fn code_of(&self, function: FunctionId) -> u64 {
+        let entry = &self.entries[function.index()];
+        if entry.get() == 0 {
+            self.install(translate::translate(self, function));
+        }
+        entry.get()
+    }
+
+    pub fn install(&self, mut code: Code) {
+        let start = address(code.cells.as_mut_ptr());
+        self.entries[code.function.index()].set(start);
+        self.code.borrow_mut().insert(start, code);
+    }
+
+    #[inline(never)]
+    pub fn method_of(&self, ty: TypeId, selector: SelectorId) -> Option<u64> {
+        let method = self.module.types[ty.index()].methods.iter().find(|method| method.0 == selector)?;
+        Some(self.code_of(method.1))
+    }
+
+    /// The address of a table with a word for each type, in which calls keep what `method_of` found.
+    pub fn method_table(&self, selector: SelectorId) -> u64 {
+        let new = || vec![Cell::new(0); self.module.types.len()].into();
+        address(self.method_tables[selector.index()].get_or_init(new).as_ptr())
+    }
+
+    /// The function and the instruction that a cell was translated from.
+    pub fn origin(&self, ip: *const code::Cell) -> (FunctionId, u32) {
+        let all = self.code.borrow();
+        let (start, code) = all.range(..=address(ip)).next_back().expect("the cell is in a function");
+        (code.function, code.origins[(address(ip) - start) as usize / size_of::<code::Cell>()])
+    }
+}

@@ -1,0 +1,126 @@
+//! Turns a verified function into threaded code, in time linear in its size.
+//!
+//! `lower` breaks each instruction into steps, `emitter` chooses where their operands come from, and
+//! `table::select` covers the steps with handlers. Rarely run steps go after the body.
+
+mod emitter;
+mod liveness;
+mod lower;
+
+use emitter::{Emitter, Input};
+use liveness::Liveness;
+use zyn_bytecode::{FunctionId, Label};
+
+use crate::actions::Link;
+use crate::code::{Cell, Code, Family, Opcode, Operands};
+use crate::dispatch::address;
+use crate::machine::Machine;
+use crate::table::{self, HandlerId};
+
+pub struct Step {
+    pub opcode: Opcode,
+    operands: Operands,
+    origin: u32,
+    /// Its result is read from the accumulator only.
+    pub is_temp: bool,
+    /// The step after it seldom runs next, so fusing the two gains nothing.
+    pub usually_leaves: bool,
+    /// Becomes `extra`.
+    target: Option<Target>,
+}
+
+#[derive(Clone, Copy)]
+enum Target {
+    Label(Label),
+    Step(usize),
+}
+
+/// A step that goes after the body.
+enum Stub {
+    Panic(Input),
+    Translate(FunctionId),
+}
+
+struct Translator<'a> {
+    machine: &'a Machine<'a>,
+    out: Emitter<'a>,
+    /// The offset of the next frame. Until a call needs them, its slots serve as scratch.
+    next_frame: u32,
+    /// Each with the step that leads to it.
+    stubs: Vec<(usize, Stub)>,
+}
+
+/// The steps of a function, with every target a step.
+pub fn steps(machine: &Machine, function: FunctionId) -> Vec<Step> {
+    let function = &machine.module.functions[function.index()];
+    let mut is_label = vec![false; function.code.len()];
+    function.code.iter().for_each(|instr| instr.for_each_target(|label| is_label[label.0 as usize] = true));
+
+    let mut translator = Translator::new(machine, function.registers, Liveness::new(&function.code));
+    let mut starts = Vec::with_capacity(function.code.len());
+    for (at, instr) in (0..).zip(&function.code) {
+        if is_label[at as usize] {
+            translator.out.forget();
+        }
+        translator.out.begin(at);
+        starts.push(translator.out.steps.len());
+        translator.lower(instr);
+    }
+    let mut steps = translator.finish();
+    for step in &mut steps {
+        if let Some(Target::Label(label)) = step.target {
+            step.target = Some(Target::Step(starts[label.0 as usize]));
+        }
+    }
+    steps
+}
+
+pub fn translate(machine: &Machine, function: FunctionId) -> Code {
+    let steps = steps(machine, function);
+    assemble(function, &steps, table::select(&steps))
+}
+
+/// Code that calls a function without parameters from the bottom of the stack, and then halts.
+pub fn launcher(machine: &Machine, function: FunctionId) -> Code {
+    let mut translator = Translator::new(machine, 0, Liveness::new(&[]));
+    translator.call(function, &[], &[]);
+    translator.out.emit_bare(Family::Halt);
+    let steps = translator.finish();
+    assemble(function, &steps, table::select(&steps))
+}
+
+pub fn assemble(function: FunctionId, steps: &[Step], handlers: Vec<HandlerId>) -> Code {
+    let mut cells: Vec<Cell> = Vec::with_capacity(steps.len());
+    let first = cells.as_mut_ptr();
+    cells.extend(steps.iter().zip(handlers).map(|(step, handler)| {
+        let mut operands = step.operands;
+        if let Some(Target::Step(target)) = step.target {
+            operands.extra = address(first.wrapping_add(target));
+        }
+        Cell { handler: handler.handler(), operands }
+    }));
+    Code { function, cells, origins: steps.iter().map(|step| step.origin).collect() }
+}
+
+impl<'a> Translator<'a> {
+    fn new(machine: &'a Machine<'a>, registers: u32, liveness: Liveness) -> Translator<'a> {
+        let next_frame = registers * 8 + size_of::<Link>() as u32;
+        Translator { machine, out: Emitter::new(&machine.context, liveness), next_frame, stubs: Vec::new() }
+    }
+
+    fn lead_to(&mut self, stub: Stub) {
+        self.stubs.push((self.out.steps.len() - 1, stub));
+    }
+
+    fn finish(mut self) -> Vec<Step> {
+        for (from, stub) in self.stubs {
+            self.out.steps[from].target = Some(Target::Step(self.out.steps.len()));
+            self.out.origin = self.out.steps[from].origin;
+            match stub {
+                Stub::Panic(message) => _ = self.out.emit_one(Family::Panic, message),
+                Stub::Translate(function) => self.out.emit_bare(Family::Translate).imm = function.0.into(),
+            }
+        }
+        self.out.steps
+    }
+}
