@@ -1,1 +1,11 @@
-fn main() {}
+//! The `zyn` command.
+#![forbid(unsafe_code)]
+
+mod command;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    command::execute(command::parse(std::env::args_os().collect())).into()
+}

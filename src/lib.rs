@@ -1,0 +1,80 @@
+//! Compiles and runs Zyn. This is the one place that joins the compiler, the library and the VM.
+//!
+//! ```
+//! use zyn::{Options, Output, Zyn};
+//!
+//! let zyn = Zyn::new();
+//! let (module, report) = zyn.compile("sum.zyn".into(), "print(1 + 2)".into(), Options::default());
+//! assert_eq!(report.render(false), "");
+//! let module = module?;
+//! let mut vm = zyn.load(&module, Vec::new(), Output::captured())?;
+//! assert_eq!(vm.run().status, 0);
+//! assert_eq!(vm.output().take(), "3\n");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![forbid(unsafe_code)]
+
+mod files;
+
+use std::borrow::Cow;
+
+pub use files::{Disk, read_source};
+pub use zyn_bytecode::{VerifiedModule, disassemble};
+pub use zyn_compiler::{Diagnostic, Failure, Options, Report};
+use zyn_compiler::{Library, UnitId};
+use zyn_plugin::Registry;
+pub use zyn_runtime::{Output, Panic};
+pub use zyn_vm::{LoadError, Outcome, Vm};
+
+/// The language with its standard library.
+pub struct Zyn {
+    registry: Registry,
+}
+
+impl Zyn {
+    pub fn new() -> Zyn {
+        Zyn {
+            registry: Registry::new(&[&zyn_stdlib::STDLIB]).expect("the standard library's symbols differ"),
+        }
+    }
+
+    /// Compiles `text` as the file `name`, beside which its imports are looked for.
+    pub fn compile(
+        &self,
+        name: String,
+        text: String,
+        options: Options,
+    ) -> (Result<VerifiedModule, Failure>, Report<'_>) {
+        zyn_compiler::compile(name, text, &Disk, self, options)
+    }
+
+    /// Makes a module ready to run. `args` are the program's arguments, without its own name.
+    pub fn load<'m>(
+        &self,
+        module: &'m VerifiedModule,
+        args: Vec<String>,
+        output: Output,
+    ) -> Result<Vm<'m>, LoadError> {
+        Vm::new(module, &self.registry, args, output)
+    }
+}
+
+impl Default for Zyn {
+    fn default() -> Zyn {
+        Zyn::new()
+    }
+}
+
+impl Library for Zyn {
+    fn find(&self, key: &str) -> Option<UnitId> {
+        self.registry.find(key)
+    }
+
+    fn source(&self, unit: UnitId) -> (String, Cow<'static, str>) {
+        self.registry.source(unit)
+    }
+
+    fn keys(&self) -> Vec<String> {
+        self.registry.keys()
+    }
+}

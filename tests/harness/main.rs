@@ -1,0 +1,69 @@
+//! Runs every script in `tests/scripts`, and each example that has expectations, through the `zyn`
+//! command on every [`Engine`]. Folders named `lib` hold files that are only imported.
+//!
+//! `cargo test --test scripts -- closures` runs the scripts whose paths contain `closures`.
+
+mod expectations;
+mod outcome;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use expectations::Expectations;
+use libtest_mimic::{Arguments, Failed, Trial};
+use outcome::Outcome;
+
+/// One way to run a script. All must give what the script's comments say.
+struct Engine {
+    name: &'static str,
+    run: fn(&Path, &Expectations) -> Result<Outcome, Failed>,
+}
+
+const ENGINES: &[Engine] = &[
+    Engine { name: "vm", run: |script, expected| interpret(script, expected, &[]) },
+    Engine { name: "vm-O0", run: |script, expected| interpret(script, expected, &["-O0"]) },
+];
+
+fn interpret(script: &Path, expected: &Expectations, options: &[&str]) -> Result<Outcome, Failed> {
+    let mut words = vec!["run"];
+    words.extend(expected.flags.iter().map(String::as_str));
+    words.extend(options.iter().filter(|&&option| !expected.flags.iter().any(|flag| flag == option)));
+    words.extend((!expected.may_leak).then_some("--check-leaks"));
+    words.push(&expected.file_name);
+    words.extend(expected.args.iter().map(String::as_str));
+    Outcome::of_zyn(script.parent().ok_or("a script has a folder")?, &words)
+}
+
+fn scripts_in(folder: &Path, found: &mut Vec<PathBuf>) {
+    for entry in fs::read_dir(folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display())) {
+        let path = entry.unwrap().path();
+        if path.is_dir() && !path.ends_with("lib") {
+            scripts_in(&path, found);
+        } else if path.extension().is_some_and(|extension| extension == "zyn") {
+            found.push(path);
+        }
+    }
+}
+
+fn main() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut scripts = Vec::new();
+    scripts_in(&root.join("examples"), &mut scripts);
+    scripts.retain(|example| !Expectations::read(example).is_ok_and(|expected| expected.is_empty()));
+    scripts_in(&root.join("tests/scripts"), &mut scripts);
+    scripts.sort();
+
+    let trial = |script: PathBuf, engine: &'static Engine| {
+        let name = format!("{} [{}]", script.strip_prefix(root).unwrap().display(), engine.name);
+        Trial::test(name, move || {
+            let expected = Expectations::read(&script)?;
+            if expected.is_empty() {
+                return Err("the script expects nothing".into());
+            }
+            let outcome = (engine.run)(&script, &expected)?;
+            expected.check(&outcome).map_err(|problem| format!("{problem}\n{}", outcome.stderr).into())
+        })
+    };
+    let trials = scripts.iter().flat_map(|script| ENGINES.iter().map(|engine| trial(script.clone(), engine)));
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+}
