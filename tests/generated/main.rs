@@ -1,0 +1,35 @@
+//! Seeded random programs must behave the same optimised and at `-O0`, and leak nothing.
+//! `ZYN_SEEDS=1000..9000 cargo test --release --test generated` runs more of them.
+
+mod program;
+
+use std::process::{Command, Output};
+
+fn run(path: &std::path::Path, flags: &[&str]) -> (Option<i32>, String, String) {
+    let Output { status, stdout, stderr } =
+        Command::new(env!("CARGO_BIN_EXE_zyn")).args(["run", "--check-leaks"]).args(flags).arg(path).output().unwrap();
+    (status.code(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+}
+
+#[test]
+fn optimising_changes_nothing() {
+    let seeds = std::env::var("ZYN_SEEDS").unwrap_or_else(|_| "0..40".into());
+    let (first, end) = seeds.split_once("..").expect("ZYN_SEEDS is a range such as 0..40");
+    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
+    let folder = tempfile::tempdir().unwrap().keep();
+    let (mut failures, mut finished) = (Vec::new(), 0);
+    for seed in seeds.clone() {
+        let path = folder.join(format!("{seed}.zyn"));
+        std::fs::write(&path, program::generate(seed)).unwrap();
+        let (plain, optimised) = (run(&path, &["-O0"]), run(&path, &[]));
+        finished += usize::from(plain.0 == Some(0));
+        if plain == optimised && matches!(plain.0, Some(0 | 1)) && !plain.2.contains("leak") {
+            std::fs::remove_file(path).unwrap();
+        } else {
+            failures.push(path);
+        }
+    }
+    assert!(failures.is_empty(), "these programs differ, leak or do not compile: {failures:#?}");
+    assert!(2 * finished > seeds.count(), "only {finished} programs ran to their end");
+    std::fs::remove_dir(folder).unwrap();
+}
