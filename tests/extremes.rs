@@ -10,7 +10,11 @@ fn run(source: &str, level: &str) -> (Option<i32>, String, String) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("large.zyn");
     std::fs::write(&path, source).unwrap();
-    let output = Command::new(env!("CARGO_BIN_EXE_zyn")).args(["run", "--check-leaks", level]).arg(path).output().unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_zyn"))
+        .args(["run", "--check-leaks", level])
+        .arg(path)
+        .output()
+        .unwrap();
     let errors = String::from_utf8(output.stderr).unwrap().chars().take(2000).collect();
     (output.status.code(), String::from_utf8(output.stdout).unwrap(), errors)
 }
@@ -43,7 +47,12 @@ fn thousands_of_live_locals() {
 fn thousands_of_variables_carried_round_a_loop() {
     let declare = repeated(1000, |n| format!("let mut v{n} = {n}\n"));
     let rotate = repeated(999, |n| format!("v{n} = v{}\n", n + 1));
-    prints(&format!("{ZERO}{declare}for _ in zero..3 {{ let first = v0\n{rotate}v999 = first }}\nprint(v0, v999)"), "3 2");
+    prints(
+        &format!(
+            "{ZERO}{declare}for _ in zero..3 {{ let first = v0\n{rotate}v999 = first }}\nprint(v0, v999)"
+        ),
+        "3 2",
+    );
 }
 
 #[test]
@@ -54,16 +63,22 @@ fn thousands_of_constants() {
 
 #[test]
 fn thousands_of_parameters_and_fields() {
-    let (params, args) = (repeated(2000, |n| format!("a{n}: i64, ")), repeated(2000, |n| format!("zero + {n}, ")));
+    let (params, args) =
+        (repeated(2000, |n| format!("a{n}: i64, ")), repeated(2000, |n| format!("zero + {n}, ")));
     let names = repeated(2000, |n| format!("a{n}, "));
-    let source = format!("{ZERO}struct S {{ {params} }}\ndef f({params}) -> S {{ S {{ {names} }} }}\nlet s = [f({args})]");
+    let source = format!(
+        "{ZERO}struct S {{ {params} }}\ndef f({params}) -> S {{ S {{ {names} }} }}\nlet s = [f({args})]"
+    );
     prints(&format!("{source}\nprint(s[zero].a1999, s[0] == s[zero])"), "1999 true");
 }
 
 #[test]
 fn jumps_over_a_very_long_body() {
     let body = "total = (total + i) % 1000003\n".repeat(35_000);
-    prints(&format!("{ZERO}let mut total = 0\nfor i in zero..3 {{ if i != 1 {{\n{body}}} }}\nprint(total)"), 70_000);
+    prints(
+        &format!("{ZERO}let mut total = 0\nfor i in zero..3 {{ if i != 1 {{\n{body}}} }}\nprint(total)"),
+        70_000,
+    );
 }
 
 #[test]
@@ -85,18 +100,24 @@ fn a_long_chain_of_calls() {
 
 #[test]
 fn calls_that_double_do_not_inline_without_end() {
-    let functions = repeated(60, |n| format!("def f{n}(x: i64) -> i64 {{ if x > 0 {{ f{0}(x) + f{0}(x - 1) }} else {{ 7 }} }}\n", n + 1));
+    let functions = repeated(60, |n| {
+        format!("def f{n}(x: i64) -> i64 {{ if x > 0 {{ f{0}(x) + f{0}(x - 1) }} else {{ 7 }} }}\n", n + 1)
+    });
     prints(&format!("{ZERO}{functions}def f60(x: i64) -> i64 {{ x }}\nprint(f0(zero))"), 7);
 }
 
 #[test]
 fn nesting_works_up_to_its_limit() {
-    let nested = |depth: usize, open: &str, core: &str, close: &str| format!("{}{core}{}", open.repeat(depth), close.repeat(depth));
+    let nested = |depth: usize, open: &str, core: &str, close: &str| {
+        format!("{}{core}{}", open.repeat(depth), close.repeat(depth))
+    };
     prints(&format!("print({})", nested(250, "(", "1", ")")), 1);
     prints(&nested(120, "for _ in 0..1 { ", "print(1)", " }"), 1);
     prints(&format!("print({}{})", nested(100, "[", "1", "]"), "[0]".repeat(100)), 1);
     prints(&format!("print({}{})", nested(60, "(|| ", "1", ")"), "()".repeat(60)), 1);
-    for (open, close) in [("(", ")"), ("[", "]"), ("{ ", " }"), ("-", ""), ("|| ", ""), ("if true { ", " }"), ("Some(", ")")] {
+    for (open, close) in
+        [("(", ")"), ("[", "]"), ("{ ", " }"), ("-", ""), ("|| ", ""), ("if true { ", " }"), ("Some(", ")")]
+    {
         is_refused(&format!("let x = {}", nested(100_000, open, "1", close)), "256");
     }
     is_refused(&format!("let x: {} = []", nested(100_000, "Array<", "i64", ">")), "256");
@@ -108,7 +129,10 @@ fn generics_that_grow_without_end() {
     is_refused("def f<T>(x: T) { f([x]); f(Some(x)) }\nf(1)", "without end");
     is_refused("def f<T>(x: T) { f((x, x)) }\nf(1)", "too large");
     is_refused("enum Nest<T> { Flat(T), Deep(Nest<Array<T>>) }\nprint(Nest.Flat(1))", "without end");
-    is_refused("struct Nest<T> { more: Array<Nest<Array<T>>> }\nlet n: Nest<i64> = Nest { more: [] }\nprint(n.more.len())", "without end");
+    is_refused(
+        "struct Nest<T> { more: Array<Nest<Array<T>>> }\nlet n: Nest<i64> = Nest { more: [] }\nprint(n.more.len())",
+        "without end",
+    );
 }
 
 #[test]
@@ -122,5 +146,10 @@ fn types_that_double_in_size() {
 #[test]
 fn millions_of_nodes_are_compared_and_freed() {
     let list = "enum List { Nil, Cons(i64, List) }\nlet mut list = List.Nil\nfor i in 0..1_000_000 { list = List.Cons(i, list) }";
-    prints(&format!("{list}\nlet other = List.Cons(0, list)\nprint(list == list, list < other, list.to_str().len())"), "true false 13888893");
+    prints(
+        &format!(
+            "{list}\nlet other = List.Cons(0, list)\nprint(list == list, list < other, list.to_str().len())"
+        ),
+        "true false 13888893",
+    );
 }

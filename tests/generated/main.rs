@@ -6,8 +6,12 @@ mod program;
 use std::process::{Command, Output};
 
 fn run(path: &std::path::Path, flags: &[&str]) -> (Option<i32>, String, String) {
-    let Output { status, stdout, stderr } =
-        Command::new(env!("CARGO_BIN_EXE_zyn")).args(["run", "--check-leaks"]).args(flags).arg(path).output().unwrap();
+    let Output { status, stdout, stderr } = Command::new(env!("CARGO_BIN_EXE_zyn"))
+        .args(["run", "--check-leaks"])
+        .args(flags)
+        .arg(path)
+        .output()
+        .unwrap();
     (status.code(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
 }
 

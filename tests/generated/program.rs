@@ -112,14 +112,22 @@ fn type_of(letter: char) -> &'static Type {
 
 pub fn generate(seed: u64) -> String {
     let random = fastrand::Rng::with_seed(seed);
-    let mut generator = Generator { random, variables: Vec::new(), functions: Vec::new(), names: 0, result: None, loops: 0 };
+    let mut generator =
+        Generator { random, variables: Vec::new(), functions: Vec::new(), names: 0, result: None, loops: 0 };
     let mut out = format!("{DECLARATIONS}def boxed_p(p: P) -> V {{ p }}\ndef boxed_t(t: T) -> V {{ t }}\n");
     if seed.is_multiple_of(3) {
         out += DESTRUCTOR;
     }
     for ty in TYPES {
         let name = generator.declare(ty.letter, ty.letter != 'f');
-        write!(out, "\nlet {}{name}: {} = {}", if ty.letter == 'f' { "" } else { "mut " }, ty.name, ty.simplest).unwrap();
+        write!(
+            out,
+            "\nlet {}{name}: {} = {}",
+            if ty.letter == 'f' { "" } else { "mut " },
+            ty.name,
+            ty.simplest
+        )
+        .unwrap();
     }
     for _ in 0..generator.random.usize(..6) {
         out += &generator.function();
@@ -147,7 +155,8 @@ impl Generator {
 
     /// Prefers the latest.
     fn variable(&mut self, letter: char, needs_mut: bool) -> String {
-        let fitting: Vec<_> = self.variables.iter().filter(|v| v.letter == letter && (v.is_mut || !needs_mut)).collect();
+        let fitting: Vec<_> =
+            self.variables.iter().filter(|v| v.letter == letter && (v.is_mut || !needs_mut)).collect();
         fitting[self.random.usize(..fitting.len()).max(self.random.usize(..fitting.len()))].name.clone()
     }
 
@@ -166,7 +175,8 @@ impl Generator {
 
     fn value(&mut self, letter: char, depth: usize) -> String {
         let calls = self.functions.iter().filter(|function| function.result == letter);
-        let calls: Vec<String> = calls.map(|function| format!("{}({})", function.name, function.arguments)).collect();
+        let calls: Vec<String> =
+            calls.map(|function| format!("{}({})", function.name, function.arguments)).collect();
         let template = match self.random.u8(..10) {
             _ if depth == 0 => return self.variable(letter, false),
             0..4 => return self.variable(letter, false),
@@ -200,7 +210,8 @@ impl Generator {
         let (body, value) = (self.statements(5, 2), self.value(result.letter, 2));
         self.result = None;
         self.variables.truncate(globals);
-        let text = format!("\ndef {name}({}) -> {} {{{body}\nreturn {value}\n}}", params.join(", "), result.name);
+        let text =
+            format!("\ndef {name}({}) -> {} {{{body}\nreturn {value}\n}}", params.join(", "), result.name);
         self.functions.push(Function { name, arguments: arguments.join(", "), result: result.letter });
         text
     }
@@ -224,14 +235,29 @@ impl Generator {
             (0..4, _) => {
                 let ty = self.any_type();
                 let (value, is_mut) = (self.value(ty.letter, 2), ty.letter != 'f' && self.random.bool());
-                format!("let {}{}: {} = {value}", if is_mut { "mut " } else { "" }, self.declare(ty.letter, is_mut), ty.name)
+                format!(
+                    "let {}{}: {} = {value}",
+                    if is_mut { "mut " } else { "" },
+                    self.declare(ty.letter, is_mut),
+                    ty.name
+                )
             }
             (4 | 5, _) if depth > 0 => {
                 let condition = self.value('b', 2);
-                format!("if {condition} {} else {}", self.block(None, false, depth).1, self.block(None, false, depth).1)
+                format!(
+                    "if {condition} {} else {}",
+                    self.block(None, false, depth).1,
+                    self.block(None, false, depth).1
+                )
             }
             (6..9, _) if depth > 0 => {
-                let sources = [('i', "0..3"), ('i', "0..two($i)"), ('i', "$a[0..2]"), ('a', "$g[0..2]"), ('i', "range(4, 0, -2)")];
+                let sources = [
+                    ('i', "0..3"),
+                    ('i', "0..two($i)"),
+                    ('i', "$a[0..2]"),
+                    ('a', "$g[0..2]"),
+                    ('i', "range(4, 0, -2)"),
+                ];
                 let (letter, source) = self.pick(&sources);
                 let source = self.expand(source, 1);
                 let (name, body) = self.block(Some((letter, false)), true, depth);

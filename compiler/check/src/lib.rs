@@ -1,17 +1,30 @@
 //! Zyn's name resolution and type checker.
+//!
+//! A file is checked in three steps: its imports are checked (`modules`), its declarations are
+//! registered and their types resolved (`declare`, `impls`, `signatures`), and then all its bodies are
+//! inferred together (`rounds`, `body`), because a global may get its type from any of them. The
+//! library is fetched unit by unit, and a library body is checked when the middle first asks for it.
 #![forbid(unsafe_code)]
 
+mod annotations;
+mod body;
+mod bounds;
+mod checker;
+mod declarations;
+mod declare;
+mod exhaustive;
+mod finish;
 mod host;
+mod impls;
+mod library;
+mod modules;
+mod program;
+mod rounds;
+mod scopes;
+mod signatures;
+mod suggest;
+mod terms;
+mod warnings;
 
 pub use host::{Files, Library, UnitId};
-
-// The entry points, which land with the checker:
-//
-// pub fn check<'a>(name: String, text: String, files: &dyn Files, library: &'a dyn Library) -> Checked<'a>
-// pub fn check_library(library: &dyn Library) -> Checked<'_>      every unit, with every body
-//
-// impl zyn_types::Program for Checked<'_>                         `sources()` is here
-// impl Checked<'_> {
-//     pub fn take_diagnostics(&mut self) -> Vec<Diagnostic>       syntax errors too; ask again after the middle
-//     pub fn into_sources(self) -> Sources
-// }
+pub use program::{Checked, check, check_library};

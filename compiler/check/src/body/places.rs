@@ -1,0 +1,194 @@
+//! What may be changed: assigned, passed as `mut`, or changed by a method.
+
+use zyn_source::{Diagnostic, Span};
+use zyn_types::tree::{ExprId, ExprKind, Literal};
+use zyn_types::{AdtKind, FunctionId};
+
+use super::{Origin, Variable};
+use crate::checker::Checker;
+use crate::terms::{Head, Term};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Change {
+    Assignment,
+    /// `+=` and the like.
+    Update,
+    Argument,
+    Receiver(FunctionId),
+    Entry,
+    Iteration,
+}
+
+#[derive(PartialEq)]
+enum Step {
+    Field(u32),
+    Literal(Literal),
+    Variable(Variable),
+    /// An index that is known only at run time.
+    Computed,
+}
+
+pub(super) struct Place {
+    root: ExprId,
+    variable: Option<Variable>,
+    /// From the root outwards.
+    steps: Vec<Step>,
+    is_behind_reference: bool,
+    /// It lies in a map's `entry`, where that map has been checked.
+    is_in_entry: bool,
+}
+
+impl Place {
+    /// Whether `other` is certainly this place, or a part of it.
+    fn contains(&self, other: &Place) -> bool {
+        self.variable.is_some()
+            && self.variable == other.variable
+            && self.steps.len() <= other.steps.len()
+            && self.steps.iter().zip(&other.steps).all(|(own, other)| own == other && *own != Step::Computed)
+    }
+}
+
+impl Checker<'_> {
+    fn as_variable(&self, expr: ExprId) -> Option<Variable> {
+        match *self.kind_of(expr) {
+            ExprKind::Local(local) => Some(Variable::Local(local)),
+            ExprKind::Global(global) => Some(Variable::Global(global)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn place(&mut self, mut root: ExprId) -> Place {
+        let (mut steps, mut is_behind_reference, mut is_in_entry) = (Vec::new(), false, false);
+        loop {
+            match *self.kind_of(root) {
+                ExprKind::Field(base, position) => {
+                    let term = self.term_of(base);
+                    is_behind_reference |= self.is_reference(term);
+                    steps.push(Step::Field(position));
+                    root = base;
+                }
+                ExprKind::Index(base, key) | ExprKind::Entry { map: base, key, .. } => {
+                    is_in_entry |= matches!(self.kind_of(root), ExprKind::Entry { .. });
+                    steps.push(match self.kind_of(key) {
+                        ExprKind::Literal(literal) => Step::Literal(literal.clone()),
+                        _ => self.as_variable(key).map_or(Step::Computed, Step::Variable),
+                    });
+                    root = base;
+                }
+                _ => break,
+            }
+        }
+        steps.reverse();
+        Place { root, variable: self.as_variable(root), steps, is_behind_reference, is_in_entry }
+    }
+
+    fn is_reference(&mut self, term: Term) -> bool {
+        matches!(self.terms.head(term), Head::Adt(id) if self.terms.pool.adt(id).kind == AdtKind::Reference)
+    }
+
+    /// Whether an expression reads a variable, or a part of one.
+    pub(super) fn is_stored(&mut self, expr: ExprId) -> bool {
+        self.place(expr).variable.is_some()
+    }
+
+    /// Checks the `mut` arguments of one call.
+    pub(super) fn change_all(&mut self, changed: &[(ExprId, Change)], span: Span, is_only_change: bool) {
+        let mut earlier: Vec<(Place, Span)> = Vec::new();
+        for &(expr, how) in changed {
+            if !self.change(expr, how, span, is_only_change && changed.len() == 1) || changed.len() == 1 {
+                continue;
+            }
+            let (place, at) = (self.place(expr), self.span_of(expr));
+            if let Some((_, first)) =
+                earlier.iter().find(|(other, _)| other.contains(&place) || place.contains(other))
+            {
+                let error =
+                    Diagnostic::error("two `mut` arguments overlap", at, "this is changed twice at once")
+                        .label(*first, "the other is here");
+                self.report(error.hint("They must differ in a variable, a field or an index."));
+            }
+            earlier.push((place, at));
+        }
+    }
+
+    /// Checks that `expr` may be changed by the operation at `span`, and tells whether it is a place at all.
+    /// With `is_only_change`, the operation does not count as a use of the variable.
+    pub(super) fn change(&mut self, expr: ExprId, how: Change, span: Span, is_only_change: bool) -> bool {
+        let (place, at) = (self.place(expr), self.span_of(expr));
+        if let Some(&(_, iterated)) = self.draft.iterated.iter().find(|(array, _)| place.contains(array)) {
+            let error =
+                Diagnostic::error("this array is changed while `for mut` goes over it", at, "changed here")
+                    .label(iterated, "its elements are in use");
+            self.report(error.hint("Loop over its indexes instead, or make the change after the loop."));
+            return true;
+        }
+        if place.is_behind_reference || place.is_in_entry {
+            return true;
+        }
+        let Some(variable) = place.variable else {
+            let is_excused = matches!(how, Change::Receiver(_)) || self.term_of(place.root) == Term::UNKNOWN;
+            if !is_excused {
+                self.not_a_place(how, at);
+            }
+            return false;
+        };
+        let is_mut = match variable {
+            Variable::Local(local) => self.draft.locals[local.index()].is_mut,
+            Variable::Global(global) => self.globals[global.index()].is_mut,
+        };
+        if !is_mut {
+            self.immutable(variable, how, place.steps.is_empty(), at);
+        } else if how == Change::Assignment && place.steps.is_empty() {
+            self.draft.usage.overwrites.push(place.root);
+        } else if is_only_change {
+            let loop_starts = self.draft.loops.iter().map(|enclosing| enclosing.start);
+            self.draft.usage.note_change(variable, place.root, span, loop_starts);
+        }
+        true
+    }
+
+    fn not_a_place(&mut self, how: Change, span: Span) {
+        let title = match how {
+            Change::Assignment | Change::Update => "cannot assign to this",
+            Change::Argument => "cannot pass this as `mut`",
+            Change::Iteration => "`for mut` cannot change this",
+            Change::Entry | Change::Receiver(_) => "`entry` cannot change this",
+        };
+        let hint = "Only a variable, or a field or element of one, can be changed.".to_owned();
+        self.error_with_hint(title, span, "this is a temporary value", hint);
+    }
+
+    fn immutable(&mut self, variable: Variable, how: Change, is_whole: bool, span: Span) {
+        let (name, declared, origin) = match variable {
+            Variable::Local(local) => {
+                let facts = &self.draft.facts[local.index()];
+                (self.draft.locals[local.index()].name.clone(), facts.span, facts.origin)
+            }
+            Variable::Global(global) => {
+                let name = self.globals[global.index()].name;
+                (self.text(name.symbol), name.span, Origin::Let)
+            }
+        };
+        let (verb, label) = match how {
+            Change::Assignment | Change::Update if is_whole => ("assign to", "it is not `mut`".to_owned()),
+            Change::Receiver(method) => {
+                ("change", format!("`{}` changes this", self.text(self.functions[method.index()].name)))
+            }
+            Change::Entry => ("change", "`entry` changes this".to_owned()),
+            _ => ("change", format!("`{name}` is not `mut`")),
+        };
+        let hint = match origin {
+            Origin::Param if &*name == "self" => "Declare the method with `mut self`.".to_owned(),
+            Origin::Param => format!(
+                "To change the caller's value, declare it `mut {name}`. For a copy, write `let mut {name} = {name}`."
+            ),
+            Origin::For => {
+                format!("To change the elements of an array in place, write `for mut {name} in ...`.")
+            }
+            Origin::Arm | Origin::ClosureParam => format!("Bind it as `mut {name}`, which is a copy."),
+            Origin::Let | Origin::Hidden => format!("Declare it with `let mut {name}`."),
+        };
+        let error = Diagnostic::error(format!("cannot {verb} `{name}`"), span, label);
+        self.report(error.label(declared, "declared here").hint(hint));
+    }
+}

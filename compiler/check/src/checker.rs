@@ -1,0 +1,261 @@
+//! The state of one check. The other modules add their methods to [`Checker`].
+
+use std::borrow::Cow;
+use std::mem;
+use std::rc::Rc;
+
+use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
+use zyn_source::{Diagnostic, FileId, Sources, Span, limits};
+use zyn_syntax::{Ast, Names, Symbol};
+use zyn_types::{AdtId, Builtin, FunctionId, InterfaceId, Ty, TyKind};
+
+use crate::annotations::Mention;
+use crate::body::Draft;
+use crate::declarations::{
+    AdtDecl, AliasDecl, Candidate, FunctionDecl, Generics, GlobalDecl, Home, ImplDecl, ImplId, InterfaceDecl,
+    Item, Known, Scope, ScopeId,
+};
+use crate::rounds::Round;
+use crate::terms::{Head, Term, Terms};
+use crate::{Library, UnitId};
+
+/// The surroundings of the code that is being looked at.
+#[derive(Clone)]
+pub struct Context {
+    pub home: Home,
+    pub ast: Rc<Ast>,
+    pub generics: Rc<Generics>,
+    pub is_library: bool,
+    /// What is reported in a body is withdrawn if the body is checked again.
+    pub in_body: bool,
+}
+
+pub struct Checker<'a> {
+    pub library: &'a dyn Library,
+    /// Whether the library is checked like the user's code, and not on demand.
+    pub is_thorough: bool,
+    pub sources: Sources,
+    pub names: Names,
+    pub asts: Vec<Rc<Ast>>,
+    pub terms: Terms,
+
+    pub scopes: Vec<Scope>,
+    /// The names that the language itself provides.
+    pub prelude: HashMap<Symbol, Item>,
+    pub known: Known,
+    /// The user's modules by file name; `None` while its imports are being loaded.
+    pub modules: HashMap<String, Option<ScopeId>>,
+    pub import_chain: Vec<String>,
+    pub units: HashMap<UnitId, ScopeId>,
+    pub heads_loaded: HashSet<Head>,
+    pub block_scopes: HashMap<Span, ScopeId>,
+
+    pub adts: Vec<AdtDecl>,
+    pub interfaces: Vec<InterfaceDecl>,
+    pub aliases: Vec<AliasDecl>,
+    pub impls: Vec<ImplDecl>,
+    pub functions: Vec<FunctionDecl>,
+    pub globals: Vec<GlobalDecl>,
+    /// In both tables, `Head::Variable` holds the `impl`s for a bare type parameter.
+    pub methods: HashMap<(Head, Symbol), SmallVec<[Candidate; 1]>>,
+    pub implementations: HashMap<(InterfaceId, Head), SmallVec<[ImplId; 1]>>,
+    /// Types without parameters, each with an interface that it is known to have.
+    pub proven: HashSet<(Ty, Ty)>,
+    pub mentions: Vec<Mention>,
+
+    pub top_level: Vec<FunctionId>,
+    pub main: Option<FunctionId>,
+    pub has_destructors: bool,
+
+    /// The functions whose bodies are inferred together next.
+    pub group: Vec<FunctionId>,
+    pub round: Round,
+    pub context: Context,
+    pub draft: Draft,
+    pub diagnostics: Vec<Diagnostic>,
+    pub unknown_names: HashSet<(FileId, Symbol)>,
+    pub suggestions_made: u32,
+    pub no_generics: Rc<Generics>,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(library: &'a dyn Library, is_thorough: bool) -> Checker<'a> {
+        let no_generics = Rc::<Generics>::default();
+        let context = Context {
+            home: Home { scope: ScopeId::LIBRARY, file: FileId(0) },
+            ast: Rc::default(),
+            generics: no_generics.clone(),
+            is_library: true,
+            in_body: false,
+        };
+        Checker {
+            library,
+            is_thorough,
+            sources: Sources::default(),
+            names: Names::default(),
+            asts: Vec::new(),
+            terms: Terms::default(),
+            scopes: vec![Scope { is_library: true, ..Scope::default() }],
+            prelude: HashMap::with_capacity(20),
+            known: Known::default(),
+            modules: HashMap::new(),
+            import_chain: Vec::new(),
+            units: HashMap::new(),
+            heads_loaded: HashSet::new(),
+            block_scopes: HashMap::new(),
+            adts: Vec::new(),
+            interfaces: Vec::new(),
+            aliases: Vec::new(),
+            impls: Vec::new(),
+            functions: Vec::new(),
+            globals: Vec::new(),
+            methods: HashMap::new(),
+            implementations: HashMap::new(),
+            proven: HashSet::new(),
+            mentions: Vec::new(),
+            top_level: Vec::new(),
+            main: None,
+            has_destructors: false,
+            group: Vec::new(),
+            round: Round::default(),
+            context,
+            draft: Draft::default(),
+            diagnostics: Vec::new(),
+            unknown_names: HashSet::new(),
+            suggestions_made: 0,
+            no_generics,
+        }
+    }
+
+    pub fn parse(&mut self, name: String, text: Cow<'static, str>, is_library: bool) -> FileId {
+        let file = self.sources.add(name, text, is_library);
+        let ast =
+            zyn_syntax::parse(file, &self.sources.file(file).text, &mut self.names, &mut self.diagnostics);
+        self.asts.push(Rc::new(ast));
+        file
+    }
+
+    pub fn ast(&self) -> Rc<Ast> {
+        self.context.ast.clone()
+    }
+
+    pub fn ast_of(&self, home: Home) -> Rc<Ast> {
+        self.asts[home.file.0 as usize].clone()
+    }
+
+    pub fn is_library(&self, home: Home) -> bool {
+        self.scopes[home.scope.index()].is_library
+    }
+
+    /// Runs `work` in the surroundings of a declaration.
+    pub fn within<R>(&mut self, home: Home, generics: Rc<Generics>, work: impl FnOnce(&mut Self) -> R) -> R {
+        let inner = Context {
+            home,
+            ast: self.ast_of(home),
+            generics,
+            is_library: self.is_library(home),
+            in_body: false,
+        };
+        let outer = mem::replace(&mut self.context, inner);
+        let result = work(self);
+        self.context = outer;
+        result
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        let list = if self.context.in_body { &mut self.round.diagnostics } else { &mut self.diagnostics };
+        list.push(diagnostic);
+    }
+
+    pub fn error(&mut self, title: impl Into<String>, span: Span, label: impl Into<String>) {
+        self.report(Diagnostic::error(title, span, label));
+    }
+
+    pub fn error_with_hint(
+        &mut self,
+        title: impl Into<String>,
+        span: Span,
+        label: impl Into<String>,
+        hint: impl Into<Option<String>>,
+    ) {
+        self.report(Diagnostic { hint: hint.into(), ..Diagnostic::error(title, span, label) });
+    }
+
+    pub fn not_available(&mut self, feature: &str, span: Span) {
+        self.error(format!("{feature} is not available yet"), span, "this version of Zyn lacks it");
+    }
+
+    pub fn defined_twice(&mut self, what: &str, name: Symbol, span: Span, first: Span) {
+        if name != Symbol::MISSING {
+            let (first, second) = (first.min(span), first.max(span));
+            let title = format!("the {what} `{}` is defined twice", self.text(name));
+            self.report(Diagnostic::error(title, second, "again here").label(first, "first here"));
+        }
+    }
+
+    /// Blames `span` if a type has just grown too deep.
+    pub fn check_depth(&mut self, span: Span) {
+        if self.terms.too_deep {
+            self.terms.too_deep = false;
+            let label = format!("it has more than {} levels, which is the limit", limits::TYPE_DEPTH);
+            self.error("this type is nested too deeply", span, label);
+        }
+    }
+
+    pub fn text(&self, symbol: Symbol) -> Rc<str> {
+        self.names.text(symbol).clone()
+    }
+
+    /// The source at a span, if it is short enough to quote in a hint.
+    pub fn quote(&self, span: Span) -> Option<String> {
+        let text = self.sources.file(span.file).text.get(span.start as usize..span.end as usize)?;
+        (text.len() <= 40 && !text.contains('\n')).then(|| text.to_owned())
+    }
+
+    /// A type as the user would write it here.
+    pub fn describe(&mut self, term: impl Into<Term>) -> String {
+        let ty = self.terms.approximate(term.into(), &mut HashMap::new());
+        let parameters: Vec<_> = self.context.generics.names.iter().map(|&name| self.text(name)).collect();
+        self.terms.pool.name(ty, &parameters)
+    }
+
+    pub fn param(&mut self, position: usize) -> Ty {
+        self.terms.pool.intern(TyKind::Param(position as u32))
+    }
+
+    pub fn params(&mut self, positions: std::ops::Range<usize>) -> Vec<Ty> {
+        positions.map(|position| self.param(position)).collect()
+    }
+
+    pub fn builtin_interface(&self, builtin: Builtin) -> Ty {
+        self.known.interfaces[builtin as usize].unwrap_or(Ty::UNKNOWN)
+    }
+
+    pub fn known_type(&mut self, adt: Option<AdtId>, arguments: &[Term]) -> Term {
+        adt.map_or(Term::UNKNOWN, |adt| self.terms.apply(Head::Adt(adt), arguments))
+    }
+
+    pub fn is_known(&mut self, term: Term, adt: Option<AdtId>) -> bool {
+        adt.is_some_and(|adt| self.terms.head(term) == Head::Adt(adt))
+    }
+}
+
+/// `1 argument`, `2 arguments`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// `` `a`, `b` and `c` ``, cut short if there are many.
+pub fn listed<T: AsRef<str>>(items: &[T]) -> String {
+    const SHOWN: usize = 8;
+    let mut quoted: Vec<String> =
+        items.iter().take(SHOWN).map(|item| format!("`{}`", item.as_ref())).collect();
+    if items.len() > SHOWN {
+        quoted.push("more".to_owned());
+    }
+    match quoted.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => quoted.concat(),
+    }
+}

@@ -1,0 +1,176 @@
+//! The entry points, and the answers to what the middle of the compiler asks.
+
+use std::mem;
+use std::rc::Rc;
+
+use zyn_source::{Diagnostic, Sources};
+use zyn_types::{
+    Builtin, Function, FunctionId, Global, Instance, InterfaceId, MethodSignature, Param, Program, Ty,
+    TyKind, TypePool,
+};
+
+use crate::bounds::is_native;
+use crate::checker::Checker;
+use crate::declarations::{Owner, State};
+use crate::terms::Head;
+use crate::{Files, Library};
+
+/// A checked program. It may be compiled only if no diagnostic is an error.
+pub struct Checked<'a>(Box<Checker<'a>>);
+
+/// Checks the program that starts in the file `name`, whose text is given.
+pub fn check<'a>(name: String, text: String, files: &dyn Files, library: &'a dyn Library) -> Checked<'a> {
+    let mut checker = Box::new(Checker::new(library, false));
+    let file = checker.parse(name, text.into(), false);
+    checker.load_core();
+    checker.check_module(file, String::new(), files);
+    Checked(checker)
+}
+
+/// Checks every unit of a library, with every body.
+pub fn check_library(library: &dyn Library) -> Checked<'_> {
+    let mut checker = Box::new(Checker::new(library, true));
+    checker.load_core();
+    for key in library.keys() {
+        checker.load(&key);
+    }
+    let mut next = 0;
+    while next < checker.functions.len() {
+        checker.finished(FunctionId::from_index(next));
+        next += 1;
+    }
+    Checked(checker)
+}
+
+impl Checked<'_> {
+    /// What has been found since the last call, syntax errors included, in source order. Library bodies
+    /// are checked on demand, so ask again after compiling.
+    pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
+        let mut diagnostics = mem::take(&mut self.0.diagnostics);
+        diagnostics.sort_by_key(|diagnostic| (diagnostic.primary.span.file, diagnostic.primary.span.start));
+        diagnostics.dedup();
+        diagnostics
+    }
+
+    pub fn into_sources(self) -> Sources {
+        self.0.sources
+    }
+}
+
+impl Checker<'_> {
+    fn finished(&mut self, id: FunctionId) -> Rc<Function> {
+        loop {
+            if let State::Done(function) = &self.functions[id.index()].state {
+                return function.clone();
+            }
+            self.group.push(id);
+            self.infer_group(self.globals.len());
+        }
+    }
+
+    fn interface_method(&self, interface: Ty, method: u32) -> Option<FunctionId> {
+        let TyKind::Interface(id, _) = self.terms.pool.kind(interface) else { return None };
+        self.interfaces[id.index()].methods.get(method as usize).copied()
+    }
+}
+
+impl Program for Checked<'_> {
+    fn types(&mut self) -> &mut TypePool {
+        &mut self.0.terms.pool
+    }
+
+    fn sources(&self) -> &Sources {
+        &self.0.sources
+    }
+
+    fn top_level(&self) -> Vec<FunctionId> {
+        self.0.top_level.clone()
+    }
+
+    fn main(&self) -> Option<FunctionId> {
+        self.0.main
+    }
+
+    fn globals(&self) -> Vec<Global> {
+        let globals = self.0.globals.iter().map(|global| Global {
+            name: self.0.text(global.name.symbol),
+            ty: global.term.and_then(|term| term.pooled()).unwrap_or(Ty::UNKNOWN),
+            is_shared: global.is_shared,
+        });
+        globals.collect()
+    }
+
+    fn function(&mut self, id: FunctionId) -> Rc<Function> {
+        self.0.finished(id)
+    }
+
+    fn builtin(&self, interface: InterfaceId) -> Option<Builtin> {
+        self.0.interfaces[interface.index()].builtin
+    }
+
+    fn builtin_method(&mut self, builtin: Builtin, ty: Ty) -> Option<Instance> {
+        if is_native(ty, builtin) {
+            return None;
+        }
+        self.implementation(self.0.builtin_interface(builtin), 0, ty)
+    }
+
+    fn method_signature(&mut self, interface: Ty, method: u32, receiver: Ty) -> MethodSignature {
+        let Some(id) = self.0.interface_method(interface, method) else {
+            return MethodSignature { name: "".into(), params: Vec::new(), result: Ty::UNKNOWN };
+        };
+        let (signature, arguments) = (self.0.signature(id), self.0.interface_arguments(interface, receiver));
+        let name = self.0.text(self.0.functions[id.index()].name);
+        let mut fill = |ty| self.0.terms.pool.substitute(ty, &arguments);
+        let params = signature.params.iter().map(|&param| Param { ty: fill(param.ty), ..param }).collect();
+        MethodSignature { name, params, result: fill(signature.result.unwrap_or(Ty::UNIT)) }
+    }
+
+    fn implementation(&mut self, interface: Ty, method: u32, receiver: Ty) -> Option<Instance> {
+        let (id, arguments) = self.0.find_impl(receiver, interface)?;
+        Some(match *self.0.impls[id.index()].methods.get(method as usize)? {
+            Some(function) => Instance { function, arguments: arguments.into() },
+            None => Instance {
+                function: self.0.interface_method(interface, method)?,
+                arguments: self.0.interface_arguments(interface, receiver).into(),
+            },
+        })
+    }
+
+    fn has_destructors(&self) -> bool {
+        self.0.has_destructors
+    }
+
+    fn destructor(&mut self, ty: Ty) -> Option<Instance> {
+        let &TyKind::Adt(adt, _) = self.0.terms.pool.kind(ty) else { return None };
+        self.0.adts[adt.index()].destructors.clone().into_iter().find_map(|(id, function)| {
+            let arguments = self.0.fit(id, ty, None)?;
+            self.0.bounds_hold(id, &arguments).then(|| Instance { function, arguments: arguments.into() })
+        })
+    }
+
+    fn library_function(&mut self, name: &str) -> Option<FunctionId> {
+        self.0.library_function(name)
+    }
+
+    fn library_method(&mut self, ty: Ty, name: &str) -> Option<Instance> {
+        let checker = &mut *self.0;
+        let head = checker.terms.head(ty.into());
+        if head == Head::Tuple || !checker.is_library_type(head) {
+            return None;
+        }
+        checker.load_impls(head);
+        let candidates =
+            checker.methods.get(&(head, checker.names.find(name)?))?.iter().filter(|candidate| {
+                checker.impls[candidate.owner.index()].is_library
+                    && checker.functions[candidate.function.index()].owner == Owner::Impl(candidate.owner)
+            });
+        let instances = candidates.filter_map(|candidate| {
+            Some(Instance {
+                function: candidate.function,
+                arguments: checker.fit(candidate.owner, ty, None)?.into(),
+            })
+        });
+        instances.min_by_key(|instance| instance.arguments.len())
+    }
+}

@@ -1,0 +1,120 @@
+//! The signatures of functions, resolved on first use so that unused library functions cost little.
+
+use std::rc::Rc;
+
+use zyn_source::Span;
+use zyn_syntax::ast::{self, Passing};
+use zyn_types::{FunctionId, Param, Ty};
+
+use crate::checker::Checker;
+use crate::declarations::{Owner, Signature, Source};
+use crate::terms::Head;
+
+impl Checker<'_> {
+    pub fn signature(&mut self, id: FunctionId) -> Rc<Signature> {
+        let function = &self.functions[id.index()];
+        if let Some(signature) = &function.signature {
+            return signature.clone();
+        }
+        let (home, owner) = (function.home, function.owner);
+        let generics = match owner {
+            Owner::Free => self.no_generics.clone(),
+            Owner::Impl(owner) => self.impls[owner.index()].generics.clone(),
+            Owner::Interface(owner, _) => self.interfaces[owner.index()].generics.clone(),
+        };
+        let signature = Rc::new(match function.source {
+            Source::Written(written) => {
+                self.within(home, generics, |checker| checker.written(written, owner))
+            }
+            Source::FieldDefault(adt, position, _) => {
+                let result = Some(self.terms.pool.adt(adt).variants[0].fields[position as usize].ty);
+                let generics = self.adts[adt.index()].generics.clone();
+                Signature { inherited: generics.names.len(), generics, result, ..Signature::default() }
+            }
+            Source::Test(_) | Source::TopLevel => {
+                Signature { result: Some(Ty::UNIT), ..Signature::default() }
+            }
+            Source::MainCaller(_) => Signature::default(),
+        });
+        self.functions[id.index()].signature = Some(signature.clone());
+        signature
+    }
+
+    fn written(&mut self, id: ast::FunctionId, owner: Owner) -> Signature {
+        let ast = self.ast();
+        let written = &ast[id];
+        let outer = self.context.generics.clone();
+        let generics = self.extend_generics(&outer, &written.generics);
+        self.context.generics = generics.clone();
+        let mut params = Vec::with_capacity(written.params.len() + 1);
+        if let Some(receiver) = written.receiver {
+            if owner == Owner::Free {
+                let hint = "Put the function inside `impl TypeName { ... }`.".to_owned();
+                self.error_with_hint(
+                    "only a method can take `self`",
+                    receiver.span,
+                    "not inside an `impl`",
+                    hint,
+                );
+            }
+            let ty = generics.self_type.unwrap_or(Ty::UNKNOWN);
+            params.push(Param { ty, is_mut: self.is_mut(receiver.passing, receiver.span) });
+        }
+        for param in &written.params {
+            let is_mut = self.is_mut(param.passing, param.name.span);
+            params.push(Param { ty: self.declared_type(param.ty), is_mut });
+        }
+        if let Some(name) = written.traits.first() {
+            self.not_available(&format!("declaring the trait `{}`", self.text(name.symbol)), name.span);
+        }
+        let result = match written.result {
+            Some(result) => Some(self.declared_type(result)),
+            None => self.implied_result(written, owner, outer.names.len()),
+        };
+        Signature {
+            generics,
+            inherited: outer.names.len(),
+            params,
+            has_receiver: written.receiver.is_some(),
+            result,
+            is_broken: written.has_broken_signature || written.receiver.is_some() && owner == Owner::Free,
+        }
+    }
+
+    fn is_mut(&mut self, passing: Passing, span: Span) -> bool {
+        if passing == Passing::Own {
+            self.not_available("`own`", span);
+        }
+        passing == Passing::Mut
+    }
+
+    /// The result of a function that states none, unless it is to be inferred.
+    fn implied_result(&mut self, written: &ast::Function, owner: Owner, inherited: usize) -> Option<Ty> {
+        if written.has_broken_signature {
+            return Some(Ty::UNKNOWN);
+        }
+        if self.context.is_library || written.body.is_none() {
+            return Some(Ty::UNIT);
+        }
+        let owner = match owner {
+            Owner::Free => return None,
+            Owner::Interface(..) => return Some(Ty::UNIT),
+            Owner::Impl(owner) => &self.impls[owner.index()],
+        };
+        let (target, Some(interface)) = (owner.target, owner.interface) else {
+            return (&**self.names.text(written.name.symbol) == "drop").then_some(Ty::UNIT);
+        };
+        let Head::Interface(id) = self.terms.head(interface.into()) else { return None };
+        let declared = &self.interfaces[id.index()];
+        let method = declared.methods[*declared.positions.get(&written.name.symbol)? as usize];
+        let mut arguments = self.interface_arguments(interface, target);
+        arguments.extend(self.params(inherited..inherited + written.generics.len()));
+        let result = self.signature(method).result?;
+        Some(self.terms.pool.substitute(result, &arguments))
+    }
+
+    /// The type arguments that an interface's methods inherit.
+    pub fn interface_arguments(&self, interface: Ty, receiver: Ty) -> Vec<Ty> {
+        std::iter::once(receiver).chain(self.terms.pool.kind(interface).children()).collect()
+    }
+}

@@ -1,0 +1,303 @@
+//! Hints for unknown names: Zyn's spelling of what other languages have, or else the nearest name.
+
+use std::rc::Rc;
+
+use zyn_syntax::Symbol;
+use zyn_types::{AdtKind, TyKind};
+
+use crate::checker::{Checker, listed};
+use crate::declarations::{Item, ScopeId};
+use crate::terms::{Head, Term};
+
+/// A search costs as much as there are names, so a file full of errors gets only this many.
+const SEARCHES: u32 = 50;
+
+pub fn foreign_name(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "null" | "nil" | "NULL" | "Null" | "Nil" | "nullptr" | "undefined" | "none" => {
+            "Zyn has no null. An absent value is `None`, of an `Option`."
+        }
+        "True" | "TRUE" => "Zyn spells it `true`.",
+        "False" | "FALSE" => "Zyn spells it `false`.",
+        "this" => "Zyn spells it `self`.",
+        "len" | "length" | "size" => "The length is a method: `x.len()`.",
+        "println" | "printf" | "puts" | "echo" | "console" => {
+            "Zyn spells it `print(...)`, which ends the line."
+        }
+        "eprint" | "eprintln" => "Zyn spells it `io.eprint(...)`.",
+        "format" | "sprintf" => "Use an f-string: `f\"{x}\"`.",
+        "int" | "Int" | "tonumber" | "parseInt" => {
+            "`x as i64` converts a number, and `text.parse<i64>()` reads one."
+        }
+        "float" | "Float" | "Double" | "parseFloat" => {
+            "`x as f64` converts a number, and `text.parse<f64>()` reads one."
+        }
+        "String" | "string" | "tostring" | "repr" => "Text is a `str`. `x.to_str()` gives any value as text.",
+        "Vec" | "vec" | "list" | "List" => {
+            "Zyn has `Array`: `[]`, `[1, 2]`, `[0; n]`, or `stream.collect()`."
+        }
+        "dict" | "Dict" | "HashMap" | "BTreeMap" => "Zyn has `Map`: `[:]`, `[\"a\": 1]`.",
+        "set" | "HashSet" | "BTreeSet" => "Zyn has `Set`: `Set.new()`.",
+        "VecDeque" | "deque" => "Zyn has `Deque`: `Deque.new()`.",
+        "BinaryHeap" | "heapq" => "Zyn has `Heap`: `Heap.new()`.",
+        "Box" | "Rc" => "Zyn boxes recursive types by itself. To share a struct, declare it `@reference`.",
+        "min" | "max" => "It is a method: `a.min(b)`, `a.max(b)`, `xs.max()`.",
+        "abs" | "sqrt" | "pow" | "floor" | "ceil" | "round" | "sin" | "cos" => {
+            "It is a method of numbers, as in `x.abs()`."
+        }
+        "sum" | "sorted" | "reversed" | "enumerate" | "zip" | "map" | "filter" | "any" | "all" => {
+            "It is a method of arrays and streams, as in `xs.sum()`."
+        }
+        "exit" | "quit" => "Zyn spells it `os.exit(status)`.",
+        "sys" | "argv" => "The command line is `os.args()`.",
+        "type" | "typeof" => "Zyn spells it `type_of(x)`.",
+        "pass" => "An empty block is `{}`.",
+        _ => return None,
+    })
+}
+
+fn foreign_type(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "int" | "Int" | "Integer" | "long" | "i8" | "i16" | "i32" | "i128" | "isize" | "u16" | "u32"
+        | "u64" | "usize" => "Zyn's integer is `i64`.",
+        "float" | "Float" | "double" | "Double" | "f32" | "number" => "Zyn's float is `f64`.",
+        "String" | "string" | "Str" => "Zyn spells it `str`.",
+        "boolean" | "Boolean" | "Bool" => "Zyn spells it `bool`.",
+        "byte" => "Zyn spells it `u8`.",
+        "void" | "Void" | "Unit" | "None" => "The type of no value is `()`.",
+        "Vec" | "list" | "List" | "array" => "Zyn spells it `Array<T>`.",
+        "dict" | "Dict" | "Dictionary" | "HashMap" | "BTreeMap" => "Zyn spells it `Map<K, V>`.",
+        "set" | "HashSet" | "BTreeSet" => "Zyn spells it `Set<T>`.",
+        "Optional" | "Maybe" => "Zyn spells it `Option<T>`.",
+        "Iterator" | "Iterable" => "Zyn spells it `Stream<T>`.",
+        "Display" | "Debug" | "ToString" => "Zyn spells it `Show`, with `def show(self) -> str`.",
+        "PartialEq" | "Equatable" => "Zyn spells it `Eq`.",
+        "PartialOrd" | "Comparable" => "Zyn spells it `Ord`.",
+        "Hashable" => "Zyn spells it `Hash`.",
+        "Clone" | "Copy" => "Every value can be copied, so no bound is needed.",
+        "Drop" => "A destructor is `def drop(self)` in the plain `impl` of a `@reference` struct.",
+        "Box" | "Rc" | "VecDeque" | "BinaryHeap" => return foreign_name(name),
+        _ => return None,
+    })
+}
+
+/// The names that Zyn's library may have for another language's method.
+fn foreign_method(name: &str) -> &'static [&'static str] {
+    match name {
+        "append" | "add" | "push_back" | "put" => &["push", "insert"],
+        "length" | "size" | "count" => &["len"],
+        "includes" | "has" | "contains_key" | "has_key" => &["contains"],
+        "to_string" | "toString" | "str" => &["to_str"],
+        "upper" | "to_uppercase" | "toUpperCase" | "uppercased" => &["to_upper"],
+        "lower" | "to_lowercase" | "toLowerCase" | "lowercased" => &["to_lower"],
+        "strip" => &["trim"],
+        "delete" | "discard" | "erase" => &["remove"],
+        "entries" => &["items"],
+        "reduce" => &["fold"],
+        "rev" => &["reversed"],
+        "sort_by_key" => &["sort_by"],
+        "index" | "indexOf" | "index_of" => &["find", "position"],
+        "powi" | "powf" => &["pow"],
+        "is_alphabetic" | "is_ascii_alphabetic" => &["is_alpha"],
+        "is_ascii_digit" | "is_numeric" => &["is_digit"],
+        _ => &[],
+    }
+}
+
+fn did_you_mean(name: String) -> String {
+    format!("Did you mean `{name}`?")
+}
+
+impl Checker<'_> {
+    pub fn may_suggest(&self) -> bool {
+        self.suggestions_made < SEARCHES
+    }
+
+    pub fn nearest<'n>(
+        &mut self,
+        name: &str,
+        candidates: impl IntoIterator<Item = &'n str>,
+    ) -> Option<String> {
+        self.suggestions_made += 1;
+        self.may_suggest().then(|| zyn_source::nearest(name, candidates).map(str::to_owned))?
+    }
+
+    fn nearest_symbol(&mut self, name: &str, candidates: impl IntoIterator<Item = Symbol>) -> Option<String> {
+        let texts: Vec<Rc<str>> = candidates.into_iter().map(|symbol| self.text(symbol)).collect();
+        self.nearest(name, texts.iter().map(|text| &**text))
+    }
+
+    /// The user's names in scope.
+    fn own_names(&self, with_values: bool) -> Vec<Symbol> {
+        let mut names = self.context.generics.names.clone();
+        let scopes =
+            std::iter::successors(Some(self.context.home.scope), |scope| self.scopes[scope.index()].parent);
+        for scope in scopes.map(|scope| &self.scopes[scope.index()]) {
+            names
+                .extend(scope.items.iter().filter(|it| with_values || !it.1.item.is_value()).map(|it| *it.0));
+            names.extend(scope.globals.keys().filter(|_| with_values));
+        }
+        names
+    }
+
+    fn nearest_standard(&mut self, name: &str, with_values: bool) -> Option<String> {
+        let keys = self.library.keys();
+        let keyed =
+            keys.iter().filter_map(|key| key.split_once(':')).filter(|it| with_values || it.0 == "type");
+        let loaded = self.scopes[0].items.iter().map(|(&name, entry)| (name, entry.item));
+        let known = self.prelude.iter().map(|(&name, &item)| (name, item)).chain(loaded);
+        let known: Vec<_> =
+            known.filter(|it| with_values || !it.1.is_value()).map(|it| self.text(it.0)).collect();
+        let nearest =
+            zyn_source::nearest(name, keyed.map(|it| it.1).chain(known.iter().map(|text| &**text)))?;
+        let symbol = self.names.intern(nearest);
+        let is_visible =
+            self.prelude.contains_key(&symbol) || self.library_entry(symbol).is_none_or(|entry| entry.is_pub);
+        is_visible.then(|| nearest.to_owned())
+    }
+
+    pub fn suggest_type(&mut self, name: &str) -> Option<String> {
+        if let Some(hint) = foreign_type(name) {
+            return Some(hint.to_owned());
+        }
+        if name.len() == 1 && name.starts_with(char::is_uppercase) {
+            return Some(format!(
+                "Declare a type parameter after the name that it belongs to: `name<{name}>`."
+            ));
+        }
+        let own = self.may_suggest().then(|| self.own_names(false))?;
+        self.nearest_symbol(name, own).or_else(|| self.nearest_standard(name, false)).map(did_you_mean)
+    }
+
+    pub fn suggest_name(&mut self, name: Symbol, locals: &[Symbol]) -> Option<String> {
+        let text = self.text(name);
+        if let Some(hint) = self.may_suggest().then(|| self.qualify(name)).flatten() {
+            return Some(hint);
+        }
+        if let Some(hint) = foreign_name(&text) {
+            return Some(hint.to_owned());
+        }
+        let own = self.may_suggest().then(|| self.own_names(true))?;
+        let nearest = self.nearest_symbol(&text, own.into_iter().chain(locals.iter().copied()));
+        nearest.or_else(|| self.nearest_standard(&text, true)).map(did_you_mean)
+    }
+
+    /// The hint for a name that lacks its `self.`, its enum or its module.
+    fn qualify(&mut self, name: Symbol) -> Option<String> {
+        let text = self.text(name);
+        if let Some(head) = self.context.generics.self_type.map(|ty| self.terms.head(ty.into())) {
+            let is_field = matches!(head, Head::Adt(id)
+                if self.terms.pool.adt(id).kind != AdtKind::Enum && self.adts[id.index()].members.contains_key(&name));
+            if is_field || self.methods.contains_key(&(head, name)) {
+                return Some(did_you_mean(format!("self.{text}")));
+            }
+        }
+        let mut enums = self.adts.iter().zip(&self.terms.pool.adts).filter(|it| it.1.kind == AdtKind::Enum);
+        if let Some((_, adt)) = enums.find(|(decl, _)| decl.members.contains_key(&name)) {
+            return Some(format!("Outside a pattern, a variant needs its enum: `{}.{text}`.", adt.name));
+        }
+        let imports = self.scopes[self.module_scope().index()].items.iter().filter(|(_, entry)| {
+            matches!(entry.item, Item::Module(module) if self.public_names(module).any(|public| public == name))
+        });
+        imports.map(|(&module, _)| format!("{}.{text}", self.text(module))).min().map(did_you_mean)
+    }
+
+    fn public_names(&self, module: ScopeId) -> impl Iterator<Item = Symbol> {
+        let scope = &self.scopes[module.index()];
+        let globals =
+            scope.globals.iter().filter(|(_, ids)| ids.iter().any(|id| self.globals[id.index()].is_pub));
+        scope.items.iter().filter(|it| it.1.is_pub).map(|it| *it.0).chain(globals.map(|it| *it.0))
+    }
+
+    pub fn suggest_module_member(&mut self, module: ScopeId, name: &str) -> Option<String> {
+        let names: Vec<Symbol> = self.may_suggest().then(|| self.public_names(module).collect())?;
+        let foreign = foreign_name(name).filter(|_| self.scopes[module.index()].is_library);
+        self.nearest_symbol(name, names).map(did_you_mean).or(foreign.map(str::to_owned))
+    }
+
+    fn method_names(&mut self, head: Head) -> Vec<Symbol> {
+        self.load_impls(head);
+        let own = self.methods.iter().filter(|(key, _)| key.0 == head);
+        let own = own.filter(|(_, list)| list.iter().any(|it| self.functions[it.function.index()].is_pub));
+        let mut names: Vec<Symbol> = own.map(|(key, _)| key.1).collect();
+        let bounds = self.context.generics.bounds.iter().filter(|bound| head == Head::Leaf(bound.param));
+        let interfaces: Vec<Head> =
+            bounds.map(|bound| self.terms.head(bound.interface.into())).chain([head]).collect();
+        for interface in interfaces {
+            if let Head::Interface(id) = interface {
+                names.extend(self.interfaces[id.index()].positions.keys());
+            }
+        }
+        names.push(self.names.intern("to_str"));
+        names
+    }
+
+    /// The hint for a field, or with `is_call` a method or variant, that a type lacks.
+    pub fn suggest_member(&mut self, term: Term, name: Symbol, is_call: bool) -> Option<String> {
+        let (text, head) = (self.text(name), self.terms.head(term));
+        let methods = self.may_suggest().then(|| self.method_names(head))?;
+        let has =
+            |checker: &Self, name: &str| checker.names.find(name).is_some_and(|name| methods.contains(&name));
+        if methods.contains(&name) {
+            return Some(format!("`{text}` is a method: `.{text}()`."));
+        }
+        if let Some(spelling) = foreign_method(&text).iter().find(|spelling| has(self, spelling)) {
+            return Some(format!("Zyn spells it `.{spelling}()`."));
+        }
+        if let Some(hint) = self.explain_absence(term, head, name) {
+            return Some(hint);
+        }
+        let mut members = Vec::new();
+        if let Head::Adt(id) = head {
+            let decl = &self.adts[id.index()];
+            let is_visible =
+                |position: u32| decl.fields.get(position as usize).is_none_or(|field| field.is_pub);
+            members.extend(decl.members.iter().filter(|it| is_visible(*it.1)).map(|(&name, &at)| (at, name)));
+            members.sort_unstable();
+        }
+        let candidates = members.iter().map(|member| member.1).chain(methods.iter().copied());
+        self.nearest_symbol(&text, candidates).map(did_you_mean).or_else(|| {
+            let names: Vec<_> = members.iter().map(|member| self.text(member.1)).collect();
+            let is_enum = matches!(head, Head::Adt(id) if self.terms.pool.adt(id).kind == AdtKind::Enum);
+            match (is_enum, is_call) {
+                (true, true) if self.is_capitalised(name) => {
+                    Some(format!("Its variants are {}.", listed(&names)))
+                }
+                (true, false) => Some("An enum is taken apart with `match`.".to_owned()),
+                (false, false) if !names.is_empty() => Some(format!("It has {}.", listed(&names))),
+                _ => None,
+            }
+        })
+    }
+
+    fn explain_absence(&mut self, term: Term, head: Head, name: Symbol) -> Option<String> {
+        let has_member = |checker: &mut Self, head: Head| {
+            checker.method_names(head).contains(&name)
+                || matches!(head, Head::Adt(id) if checker.adts[id.index()].members.contains_key(&name))
+        };
+        let is_fallible = self.is_known(term, self.known.option) || self.is_known(term, self.known.result);
+        let inner = self.terms.argument(term, 0).filter(|_| is_fallible).map(|inner| self.terms.head(inner));
+        let hint = match &*self.text(name) {
+            "clone" | "copy" | "to_owned" | "to_vec" => "Assigning or passing a value copies it already.",
+            "iter" | "into_iter" | "collect" if head == Head::Array => {
+                "An array has the sequence methods itself; leave this out."
+            }
+            _ if inner.is_some_and(|inner| has_member(self, inner)) => {
+                "The value inside has it. Get that out first, with `?`, `?? default`, `.unwrap()` or `match`."
+            }
+            _ if self.is_known(term, self.known.stream) && has_member(self, Head::Array) => {
+                "An array has it, and `.collect()` makes one of a stream."
+            }
+            _ if term == Term::INT && has_member(self, Head::Leaf(zyn_types::Ty::FLOAT)) => {
+                "`f64` has it. Convert first: `(n as f64)`."
+            }
+            _ if matches!(head, Head::Leaf(ty) if matches!(self.terms.pool.kind(ty), TyKind::Param(_))) => {
+                let position = self.interfaces.iter().position(|it| it.positions.contains_key(&name))?;
+                let interface = self.terms.pool.interface_names[position].clone();
+                return Some(format!("Add the bound `{}: {interface}`.", self.describe(term)));
+            }
+            _ => return None,
+        };
+        Some(hint.to_owned())
+    }
+}
