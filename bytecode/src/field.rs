@@ -138,6 +138,23 @@ macro_rules! instructions {
                 )*}
             }
         }
+
+        impl $crate::bundle::Wire for Instr {
+            fn write(&self, out: &mut Vec<u8>) {
+                u32::from(self.opcode()).write(out);
+                match self {
+                    $(Instr::$name { $($field),* } => { $($field.write(out);)* })*
+                }
+            }
+
+            #[deny(unreachable_patterns)]
+            fn read(input: &mut $crate::bundle::Reader) -> $crate::bundle::Decoded<Instr> {
+                Ok(match input.read::<u32>()? {
+                    $($opcode => Instr::$name { $($field: input.read()?),* },)*
+                    opcode => return Err($crate::DecodeError::unknown("instruction", opcode)),
+                })
+            }
+        }
     };
 }
 

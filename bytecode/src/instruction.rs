@@ -10,8 +10,9 @@
 //! [`Writes`](crate::Writes) overlap those places. No instruction runs script code except a call:
 //! an object with a destructor is only queued when its last reference goes.
 //!
-//! Each instruction is described once, below: its fields, its number in a bundle (never changed or
-//! reused), its disassembly, and `Stops` if the next instruction does not follow it.
+//! Each instruction is described once, below: its fields, its number, its disassembly, and `Stops` if
+//! the next instruction does not follow it. Bundles hold the number and then the fields in this order,
+//! so neither may ever change.
 
 use crate::field::instructions;
 use crate::{

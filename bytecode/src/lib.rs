@@ -1,10 +1,11 @@
-//! Zyn's instruction set, verifier and disassembler.
+//! Zyn's instruction set, verifier, bundle format and disassembler.
 //!
 //! A value is a run of 64-bit *slots*, each an integer, a float or a reference. Registers, globals,
 //! fields and array elements all hold slots, and nothing at run time says which kind: the verifier
 //! proves it. Any reference may be null; reaching through null is a panic.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+mod bundle;
 mod disassemble;
 mod field;
 mod instruction;
@@ -13,6 +14,7 @@ mod operators;
 mod verify;
 mod writes;
 
+pub use bundle::{DecodeError, FORMAT_VERSION, MAGIC, decode, decode_file, encode};
 pub use disassemble::{disassemble, disassemble_function};
 pub use instruction::{Instr, Label, Operand, Place, Reg};
 pub use module::{

@@ -6,6 +6,8 @@ use crate::{GlobalId, TypeId};
 
 /// A set of places that hold references, folded into 64 bits. Places that share a bit cost a
 /// needless retain at worst. Writes of scalars free nothing, so they are not recorded.
+///
+/// Bundles hold these sets, so the choice of bits is part of their format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Writes(pub u64);
 
