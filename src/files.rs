@@ -19,6 +19,9 @@ impl Files for Disk {
 pub fn read_source(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::with_capacity(8 << 10);
     File::open(path)?.take(limits::SOURCE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if bytes.starts_with(&zyn_bytecode::MAGIC) {
+        return Err(io::Error::new(ErrorKind::InvalidData, "it is a bundle, whose name must end in `.zbc`"));
+    }
     if bytes.len() > limits::SOURCE_BYTES {
         let reason =
             format!("it is too large: a source file holds at most {} MiB", limits::SOURCE_BYTES >> 20);

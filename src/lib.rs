@@ -14,14 +14,17 @@
 //! ```
 #![forbid(unsafe_code)]
 
+mod bundles;
 mod files;
 
 use std::borrow::Cow;
 
+pub use bundles::{BundleError, open_bundle, relocate};
 pub use files::{Disk, read_source};
-pub use zyn_bytecode::{VerifiedModule, disassemble};
+pub use zyn_bytecode::{Module, VerifiedModule, disassemble, encode};
 pub use zyn_compiler::{Diagnostic, Failure, Options, Report};
 use zyn_compiler::{Library, UnitId};
+pub use zyn_plugin::LinkError;
 use zyn_plugin::Registry;
 pub use zyn_runtime::{Output, Panic};
 pub use zyn_vm::{LoadError, Outcome, Vm};
@@ -46,6 +49,11 @@ impl Zyn {
         options: Options,
     ) -> (Result<VerifiedModule, Failure>, Report<'_>) {
         zyn_compiler::compile(name, text, &Disk, self, options)
+    }
+
+    /// Checks that the library has all that a module imports, as one from a bundle need not.
+    pub fn check_imports(&self, module: &VerifiedModule) -> Result<(), LinkError> {
+        self.registry.link(module).map(drop)
     }
 
     /// Makes a module ready to run. `args` are the program's arguments, without its own name.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 /// The names of the [`Command`]s, known without building clap's parser.
-pub const COMMANDS: [&str; 4] = ["run", "check", "dis", "help"];
+pub const COMMANDS: [&str; 5] = ["run", "compile", "check", "dis", "help"];
 
 #[derive(Parser)]
 #[command(name = "zyn", version, about)]
@@ -21,8 +21,17 @@ struct Line {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Compile a program and run it
+    /// Run a program, from source or from a bundle
     Run(Run),
+    /// Write a program and its imports as one portable `.zbc` bundle
+    Compile {
+        file: PathBuf,
+        /// Where to write it [default: FILE with the extension `.zbc`]
+        #[arg(short, long, value_name = "OUT")]
+        output: Option<PathBuf>,
+        #[command(flatten)]
+        compiler: Compiler,
+    },
     /// Report the errors and warnings of programs without running them
     Check {
         #[arg(required = true, value_name = "FILE")]

@@ -3,36 +3,16 @@
 //!
 //! `cargo test --test scripts -- closures` runs the scripts whose paths contain `closures`.
 
+mod engines;
 mod expectations;
 mod outcome;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use engines::{ENGINES, Engine};
 use expectations::Expectations;
-use libtest_mimic::{Arguments, Failed, Trial};
-use outcome::Outcome;
-
-/// One way to run a script. All must give what the script's comments say.
-struct Engine {
-    name: &'static str,
-    run: fn(&Path, &Expectations) -> Result<Outcome, Failed>,
-}
-
-const ENGINES: &[Engine] = &[
-    Engine { name: "vm", run: |script, expected| interpret(script, expected, &[]) },
-    Engine { name: "vm-O0", run: |script, expected| interpret(script, expected, &["-O0"]) },
-];
-
-fn interpret(script: &Path, expected: &Expectations, options: &[&str]) -> Result<Outcome, Failed> {
-    let mut words = vec!["run"];
-    words.extend(expected.flags.iter().map(String::as_str));
-    words.extend(options.iter().filter(|&&option| !expected.flags.iter().any(|flag| flag == option)));
-    words.extend((!expected.may_leak).then_some("--check-leaks"));
-    words.push(&expected.file_name);
-    words.extend(expected.args.iter().map(String::as_str));
-    Outcome::of_zyn(script.parent().ok_or("a script has a folder")?, &words)
-}
+use libtest_mimic::{Arguments, Trial};
 
 fn scripts_in(folder: &Path, found: &mut Vec<PathBuf>) {
     for entry in fs::read_dir(folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display())) {

@@ -1,0 +1,72 @@
+//! From what the command line names, source or bundle, to a verified module.
+
+use std::env;
+use std::io::{self, ErrorKind, IsTerminal};
+use std::mem::ManuallyDrop;
+use std::path::Path;
+
+use zyn::{BundleError, Failure, Module, Options, VerifiedModule, Zyn};
+
+use super::arguments::COMMANDS;
+use super::status::{INTERNAL_ERROR, REFUSED, Step, error, tell};
+
+pub const BUNDLE_EXTENSION: &str = "zbc";
+
+pub fn is_bundle(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == BUNDLE_EXTENSION)
+}
+
+/// The program in a file. Its traces name source files as the command line did.
+pub fn load(zyn: &Zyn, file: &Path, options: Options) -> Step<VerifiedModule> {
+    if !is_bundle(file) {
+        let text = zyn::read_source(file).map_err(|reason| unreadable(file, &reason))?;
+        return compile(zyn, file.to_string_lossy().into_owned(), text, options);
+    }
+    let refuse = |reason| error(REFUSED, format_args!("cannot load `{}`: {reason}", file.display()));
+    let module = zyn::open_bundle(file).map_err(|reason| match reason {
+        BundleError::Io(reason) => unreadable(file, &reason),
+        reason => refuse(reason.to_string()),
+    })?;
+    zyn.check_imports(&module)
+        .map_err(|reason| refuse(format!("the bundle needs a newer Zyn, or is damaged: {reason}")))?;
+    Ok(module)
+}
+
+/// The program in a file, as it is to be handed to someone else.
+pub fn load_portable(zyn: &Zyn, file: &Path, options: Options) -> Step<Module> {
+    let module = load(zyn, file, options)?;
+    Ok(if is_bundle(file) { module.into_module() } else { zyn::relocate(module, file) })
+}
+
+pub fn compile(zyn: &Zyn, name: String, text: String, options: Options) -> Step<VerifiedModule> {
+    let (module, report) = zyn.compile(name, text, options);
+    let report = ManuallyDrop::new(report);
+    if !report.diagnostics.is_empty() {
+        let colour =
+            io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+        tell(report.render(colour));
+    }
+    module.map_err(|failure| match failure {
+        Failure::Rejected => REFUSED,
+        Failure::Internal(_) => error(INTERNAL_ERROR, failure),
+    })
+}
+
+fn unreadable(file: &Path, reason: &io::Error) -> u8 {
+    let reason = match reason.kind() {
+        ErrorKind::NotFound => {
+            let with_extension = file.with_added_extension("zyn");
+            let meant = if with_extension.is_file() {
+                Some(with_extension.display().to_string())
+            } else {
+                zyn_compiler::nearest(&file.to_string_lossy(), COMMANDS)
+                    .map(|command| format!("zyn {command}"))
+            };
+            let hint = meant.map(|meant| format!("\n  = help: did you mean `{meant}`?"));
+            format!("there is no such file{}", hint.unwrap_or_default())
+        }
+        ErrorKind::IsADirectory => "it is a directory".to_owned(),
+        _ => reason.to_string(),
+    };
+    error(REFUSED, format_args!("cannot read `{}`: {reason}", file.display()))
+}
