@@ -4,6 +4,8 @@
 //! code takes it, calls its destructor and releases it again, which then frees it. The queue is a
 //! stack, so that what a destructor dooms is dealt with before the rest.
 
+use std::cmp::Reverse;
+
 use crate::{Heap, Object, Ref, TypeInfo};
 
 #[derive(Default)]
@@ -45,12 +47,12 @@ impl Heap {
         Some(unsafe { Object::owned(self, object) })
     }
 
-    /// Orders the whole queue so that the newest object is popped first, as is done after a panic.
+    /// Makes the whole queue freshly doomed, the newest object first, as is done after a panic.
     pub fn order_doomed(&self) {
         let Doomed { fresh, stack } = &mut *self.doomed.borrow_mut();
-        stack.append(fresh);
+        fresh.append(stack);
         // SAFETY: the queue holds live `Finalized` objects.
-        stack.sort_by_key(|&object| unsafe { (*self.type_of(object).finalizer(object)).serial() });
+        fresh.sort_by_key(|&object| Reverse(unsafe { (*self.type_of(object).finalizer(object)).serial() }));
     }
 
     /// Frees the queued objects without their destructors.

@@ -75,7 +75,7 @@ impl Builder<'_, '_> {
         self.at(tree.exprs[closure.expr.index()].span);
 
         let this = self.add_receiver(closure.object);
-        self.temporary(&smallvec![this], ty)?;
+        self.temporary(None, &smallvec![this], ty)?;
         let slots = self.cx.unit.types[closure.object.index()].slots.clone();
         let mut fields = self.load_fields(closure.object, this, &slots).into_iter();
         for &local in captures {
@@ -91,7 +91,7 @@ impl Builder<'_, '_> {
         }
         for (&pattern, &param) in params.iter().zip(&param_types[..]) {
             let values = self.add_param(param)?;
-            self.temporary(&values, param)?;
+            self.temporary(None, &values, param)?;
             self.bind_pattern(pattern, &values, 0)?;
         }
         self.return_value(Some(*body))

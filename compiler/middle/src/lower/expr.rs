@@ -39,6 +39,7 @@ impl Builder<'_, '_> {
 
     fn evaluate(&mut self, id: ExprId, node: &Expr, ty: Ty) -> Lowered<Values> {
         let span = node.span;
+        let earlier_duties = self.scopes.last().map_or(0, Vec::len);
         let values = match &node.kind {
             // What a place holds is no temporary: holding on to it would force a copy at the next change.
             ExprKind::Local(_)
@@ -80,7 +81,17 @@ impl Builder<'_, '_> {
             ExprKind::Return(value) => self.return_value(*value)?,
             ExprKind::Invalid => self.unreachable()?,
         };
-        self.temporary(&values, ty)?;
+        match &node.kind {
+            ExprKind::Tuple(parts) | ExprKind::Variant(_, parts) | ExprKind::Array(parts) => {
+                self.absorb(earlier_duties, parts.iter().copied())
+            }
+            ExprKind::Struct { fields, .. } => {
+                self.absorb(earlier_duties, fields.iter().map(|field| field.1))
+            }
+            ExprKind::Map(entries) => self.absorb(earlier_duties, entries.iter().map(|entry| entry.1)),
+            _ => {}
+        }
+        self.temporary(Some(id), &values, ty)?;
         Ok(values)
     }
 

@@ -205,7 +205,7 @@ impl Builder<'_, '_> {
     fn over_array(&mut self, each: ForLoop, source: ExprId) -> Lowered<()> {
         let ty = self.type_of(source);
         let array = self.expr(source)?;
-        self.temporary(&array, ty)?;
+        self.temporary(None, &array, ty)?;
         let (zero, len) = (self.int(0), self.len(ty, array[0]));
         self.require(Condition::IntLt, zero, len, each.exit)?;
         let (header, index) = self.count_from(zero)?;

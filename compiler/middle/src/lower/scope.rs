@@ -6,9 +6,10 @@
 
 use std::rc::Rc;
 
+use hashbrown::HashSet;
 use smallvec::smallvec;
 use zyn_bytecode::Slot;
-use zyn_types::tree::LocalId;
+use zyn_types::tree::{ExprId, LocalId};
 use zyn_types::{GlobalId, Ty};
 
 use super::builder::Builder;
@@ -28,6 +29,8 @@ pub enum Binding {
 #[derive(Clone)]
 pub enum Duty {
     Drop(Spot, Ty),
+    /// With the expression that it is the value of, if any.
+    Temporary(Option<ExprId>, Values, Ty),
     DropGlobal(GlobalId),
     /// Copies a `for mut` variable that a closure shares back to its element.
     WriteBack(Spot, Rc<Path>),
@@ -46,8 +49,16 @@ impl Builder<'_, '_> {
     /// Does the duties of all scopes from this depth on, latest first.
     pub fn leave_scopes(&mut self, depth: usize) -> Lowered<()> {
         let duties: Vec<Duty> = self.scopes[depth..].iter().flatten().rev().cloned().collect();
-        for duty in duties {
+        let mut duties = duties.into_iter().peekable();
+        while let Some(duty) = duties.next() {
             match duty {
+                // Temporaries go together, so that one inside another is dropped as its field.
+                Duty::Temporary(_, values, ty) => {
+                    self.hold(&Spot::Values(values), ty)?;
+                    if !matches!(duties.peek(), Some(Duty::Temporary(..))) {
+                        self.run_destructors();
+                    }
+                }
                 Duty::Drop(spot, ty) => {
                     self.hold(&spot, ty)?;
                     self.run_destructors();
@@ -66,8 +77,10 @@ impl Builder<'_, '_> {
     pub fn hold_everything(&mut self) -> Lowered<()> {
         let duties: Vec<Duty> = self.scopes.iter().flatten().cloned().collect();
         for duty in duties {
-            if let Duty::Drop(spot, ty) = duty {
-                self.hold(&spot, ty)?;
+            match duty {
+                Duty::Drop(spot, ty) => self.hold(&spot, ty)?,
+                Duty::Temporary(_, values, ty) => self.hold(&Spot::Values(values), ty)?,
+                Duty::DropGlobal(_) | Duty::WriteBack(..) => {}
             }
         }
         Ok(())
@@ -105,11 +118,22 @@ impl Builder<'_, '_> {
     }
 
     /// Makes values last to the end of the innermost scope.
-    pub fn temporary(&mut self, values: &Values, ty: Ty) -> Lowered<()> {
+    pub fn temporary(&mut self, of: Option<ExprId>, values: &Values, ty: Ty) -> Lowered<()> {
         if self.cx.is_drop_observed(ty)? && values.iter().any(|&value| self.function.is_counted(value)) {
-            self.drop_with_scope(self.scopes.len() - 1, Spot::Values(values.clone()), ty)?;
+            let depth = self.scopes.len() - 1;
+            self.scopes[depth].push(Duty::Temporary(of, values.clone(), ty));
         }
         Ok(())
+    }
+
+    /// These parts of a literal are no longer temporaries: the whole decides when they go. `since` is
+    /// the number of duties that the innermost scope had before the first of them.
+    pub fn absorb(&mut self, since: usize, parts: impl Iterator<Item = ExprId>) {
+        let Some(scope) = self.scopes.last_mut().filter(|scope| scope.len() > since) else { return };
+        let parts: HashSet<ExprId> = parts.collect();
+        let mut later = scope.split_off(since);
+        later.retain(|duty| !matches!(duty, Duty::Temporary(Some(of), ..) if parts.contains(of)));
+        scope.append(&mut later);
     }
 
     pub fn new_variable(&mut self, values: &Values, ty: Ty) -> Lowered<Spot> {
