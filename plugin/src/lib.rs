@@ -47,7 +47,7 @@ mod registry;
 mod signature;
 
 pub use handles::{Array, Instance, Map, generic};
-pub use link::LinkError;
+pub use link::{LinkError, LoadError};
 pub use plugin::{Export, Owner, Plugin, Unit};
 pub use registry::{Clash, Registry, UnitId};
 pub use signature::{Description, Param, Type, Typed};

@@ -30,6 +30,24 @@ impl fmt::Display for LinkError {
 
 impl error::Error for LinkError {}
 
+/// Why an engine cannot start a program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum LoadError {
+    Link(LinkError),
+    OutOfMemory,
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            LoadError::Link(error) => error.fmt(f),
+            LoadError::OutOfMemory => f.write_str("there is not enough memory to start the program"),
+        }
+    }
+}
+
+impl error::Error for LoadError {}
+
 pub(crate) fn check(
     module: &Module,
     import: &Import,

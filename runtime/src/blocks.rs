@@ -62,6 +62,10 @@ impl Blocks {
         }
     }
 
+    pub fn free_lists(&self) -> *mut *mut u8 {
+        self.free.as_ptr().cast_mut().cast()
+    }
+
     /// # Safety
     /// `bytes` is a size of at most `SMALL_BYTES`.
     #[inline(always)]

@@ -50,6 +50,12 @@ impl Heap {
         unsafe { self.types.get_unchecked(object.type_id().index()) }
     }
 
+    /// The heads of the free lists, for an engine that does what `try_new_object` does in its own code.
+    /// The list of a size lies that many bytes in, and the first word of a free block is the next block.
+    pub fn free_lists(&self) -> *mut *mut u8 {
+        self.blocks.free_lists()
+    }
+
     /// Takes time in proportion to the free memory: it is meant for leak checks.
     pub fn live_objects(&self) -> usize {
         self.blocks.in_use() - self.buffers.get()

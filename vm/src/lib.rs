@@ -16,5 +16,6 @@ mod translate;
 mod unwind;
 mod vm;
 
-pub use vm::{LoadError, Outcome, Vm};
-pub use zyn_runtime::{Output, Panic};
+pub use vm::Vm;
+pub use zyn_plugin::LoadError;
+pub use zyn_runtime::{Outcome, Output, Panic};

@@ -1,11 +1,7 @@
-//! After a stop, releases what every frame owns and records the trace.
-//!
-//! The verifier's stack map of a site is asked for once, since a deep recursion has millions of frames
-//! at only a few sites.
+//! After a stop, walks the links between frames.
 
-use hashbrown::HashMap;
-use zyn_bytecode::{Reg, SiteId};
-use zyn_runtime::{Ref, Trace, TraceBuilder};
+use zyn_bytecode::Reg;
+use zyn_runtime::{Halt, Stage, Trace, Unwinder};
 
 use crate::actions::Link;
 use crate::code::Cell;
@@ -19,43 +15,22 @@ pub struct Position {
     pub in_call: bool,
 }
 
-struct FrameMap {
-    owned: Vec<Reg>,
-    site: Option<SiteId>,
-}
-
-fn describe(machine: &Machine, position: Position) -> FrameMap {
-    let module = machine.module;
-    let (function, instruction) = machine.origin(position.ip);
-    let sites = &module.functions[function.index()].sites;
-    FrameMap {
-        owned: match position.in_call {
-            true => module.owned_during_call(function, instruction),
-            false => module.owned_at(function, instruction),
-        },
-        site: sites.binary_search_by_key(&instruction, |site| site.0).ok().map(|found| sites[found].1),
-    }
-}
-
 /// # Safety
 /// The machine stopped at this position, and has not run or been unwound since.
 pub unsafe fn unwind(machine: &Machine, mut position: Position) -> Trace {
-    let mut trace = TraceBuilder::new(machine.module);
-    let mut known = HashMap::new();
+    let mut unwinder = Unwinder::new(machine.module, machine.context.heap());
     while position.fp != machine.stack.bottom() {
-        let map = known.entry((position.ip, position.in_call)).or_insert_with(|| describe(machine, position));
-        if let Some(site) = map.site {
-            trace.push(site);
-        }
-        // SAFETY: the stack map says that these registers own counts, and a call wrote the link.
+        let describe = || {
+            let (function, instruction) = machine.origin(position.ip);
+            let stage = if position.in_call { Stage::Calling } else { Stage::Failing };
+            (Halt { function, instruction, stage }, |reg: Reg| reg.0 as isize * 8)
+        };
+        // SAFETY: a frame is its function's registers, and a call wrote the link below it.
         unsafe {
-            for reg in &map.owned {
-                let object = *position.fp.cast::<u64>().add(reg.0 as usize);
-                machine.context.heap().release(Ref::from_bits(object));
-            }
+            unwinder.unwind(position.fp, (position.ip, position.in_call), describe);
             let Link { ip, fp } = *Link::of(position.fp);
             position = Position { ip, fp, in_call: true };
         }
     }
-    trace.finish()
+    unwinder.finish()
 }

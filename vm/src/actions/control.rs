@@ -2,12 +2,13 @@
 
 use std::marker::PhantomData;
 
-use zyn_bytecode::{Condition, Fault};
-use zyn_runtime::{Object, OutOfMemory, Ref, Stop, Str};
+use zyn_bytecode::Condition;
+pub use zyn_runtime::Failure;
+use zyn_runtime::Ref;
 
 use super::Action;
 use crate::code::{Family, Kind};
-use crate::dispatch::{Detour, Exit, Next, State, halt};
+use crate::dispatch::{Detour, Exit, Next, State, address, halt};
 use crate::unwind::Position;
 
 pub trait Test {
@@ -74,37 +75,6 @@ action!(
     }
 );
 
-#[repr(u64)]
-#[derive(Clone, Copy)]
-pub enum Failure {
-    Overflow,
-    DivisionByZero,
-    ShiftCount,
-    Null,
-    /// The index is in the accumulator, and the array is the place.
-    OutOfRange,
-    WrongType,
-    OutOfMemory,
-    NegativeCapacity,
-    StackOverflow,
-    NoMethod,
-    /// The string is in the accumulator.
-    Message,
-    /// An import failed, and the context holds the reason.
-    Native,
-}
-
-impl From<Fault> for Failure {
-    #[inline(always)]
-    fn from(fault: Fault) -> Failure {
-        match fault {
-            Fault::Overflow => Failure::Overflow,
-            Fault::DivisionByZero => Failure::DivisionByZero,
-            Fault::ShiftCount => Failure::ShiftCount,
-        }
-    }
-}
-
 /// Ends the run, and leaves the machine what it needs to unwind. The argument is a [`Failure`].
 pub struct Raise;
 
@@ -112,23 +82,8 @@ impl Detour for Raise {
     unsafe fn run(state: State, failure: u64) -> Exit {
         let failure = std::mem::transmute::<u64, Failure>(failure);
         let machine = state.machine();
-        let stop = match failure {
-            Failure::Overflow => Fault::Overflow.into(),
-            Failure::DivisionByZero => Fault::DivisionByZero.into(),
-            Failure::ShiftCount => Fault::ShiftCount.into(),
-            Failure::Null => Stop::null(),
-            Failure::OutOfRange => {
-                Stop::out_of_range(state.acc as i64, (*state.place.cast::<zyn_runtime::Sequence>()).len)
-            }
-            Failure::WrongType => Stop::wrong_type(),
-            Failure::OutOfMemory => OutOfMemory.into(),
-            Failure::NegativeCapacity => Stop::panic("an array's capacity is negative"),
-            Failure::StackOverflow => Stop::panic("stack overflow"),
-            Failure::NoMethod => Stop::panic("an object lacks the method that was called"),
-            Failure::Message => Str::from_object(Object::borrowed(state.heap(), Ref::from_bits(state.acc)))
-                .map_or_else(|stop| stop, |message| Stop::panic(message.as_str())),
-            Failure::Native => machine.context.take_stop().unwrap_or_else(|| Stop::panic("an import failed")),
-        };
+        // The value of a failure is in the accumulator, and its object is the place.
+        let stop = failure.explain(&machine.context, state.acc, Ref::from_bits(address(state.place)));
         let position = Position { ip: state.ip, fp: state.fp, in_call: matches!(failure, Failure::Native) };
         machine.stopped.set(Some((stop, position)));
         halt(state)
