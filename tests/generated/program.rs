@@ -38,7 +38,7 @@ const TYPES: &[Type] = &[
     Type { letter: 'i', name: "i64", simplest: "3",
         values: &["0", "1", "7", "-5", "(($i + $i) % 1000)", "(($i * $i) % 1000)", "(($i - $i) % 1000)", "($i / 3)", "($i & $i)",
             "$a.len()", "$s.len()", "$a[two($i)]", "$g[two($i)][1]", "$p.n", "$r.n", "weigh($t)", "($f)($i)", "$v.get()",
-            "(if $b { $i } else { $i })", "($a.get($i) ?? 2)", "($a.map(|x| (x + $i) % 50).sum() % 1000)", "$m.len()",
+            "(if $b { $i } else { $i })", "($a.get($i) ?? 2)", "($a[0..2].map(|x| (x + $i) % 50).sum() % 1000)", "$m.len()",
             "(0..3).filter(|x| x != $i).map(|x| x * 2).sum()", "(match $o { Some(d) => d.id, None => $i })",
             "(match $t { Num(n) if n > 1 => n, Text(_) | Leaf => $i, List(xs) => xs[0], _ => 4 })",
             "({ @a.push($i); 1 })", "({ @i = $i; $i })", "($a[0] + ({ @a = $a; 0 }) - 1)", "$s.chars().take(3).count()"],
