@@ -54,7 +54,7 @@ const TYPES: &[Type] = &[
     Type { letter: 'a', name: "Array<i64>", simplest: "[1, 2]",
         values: &["[$i, $i]", "[$i; 3]", "$p.xs", "$r.xs", "$g[two($i)]", "$a[0..2]", "($m.get(two($i)) ?? $a)", "$a.map(|x| x % 9)",
             "(if $b { $a } else { $a })", "(match $t { List(xs) => xs, _ => $a })"],
-        places: &["@p.xs", "$r.xs", "@g[two($i)]", "@m.entry(two($i), [4, 5])"] },
+        places: &["@p.xs", "$r.xs", "@g[two($i)]", "@g[1]", "@m.entry(two($i), [4, 5])"] },
     Type { letter: 'g', name: "Array<Array<i64>>", simplest: "[[1, 2], [3, 4]]",
         values: &["[$a, $a]", "[$a; 2]", "$r.grid"], places: &["$r.grid"] },
     Type { letter: 'm', name: "Map<i64, Array<i64>>", simplest: "[0: [8, 9]]", values: &["[1: $a, 0: $a]"], places: &[] },
@@ -79,6 +79,8 @@ const STATEMENTS: &[&str] = &[
     "@i = $i", "@i += $i % 5", "@a = $a", "@a.push($i)", "@a[two($i)] = $i", "@a.swap(0, 1)", "@a.truncate(2)", "@a.reverse()",
     "@s = $s", "@s += $i.to_str()", r#"@s += f"<{$i}>""#, "@g = $g", "@g.push($a)", "@p = $p", "@r = $r", "@o = $o", "@t = $t",
     "@v = $v", "@v.put($i)", "@p.put($i)", "@m[two($i)] = $a", "@m.remove(two($i))", "@b = $b",
+    "for k in 0..2 { @a[k] += $i % 7 }", "for k in 0..4 { @g[1][k & 1] = $i; @a = $a }", "for k in 0..3 { @a[0] = k; @a[1] += $a[0] }",
+    "for k in 0..3 { let old = $a; @a[0] = k; @i = old[0] }",
     "print($i, $s)", "print($a, $b)", "print($p, $t)", "print($r)", "print($g, $m, $v)", "print($o)",
 ];
 

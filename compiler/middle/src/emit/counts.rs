@@ -4,9 +4,10 @@
 use zyn_bytecode::Signature;
 
 use super::conventions::Conventions;
-use super::liveness::{LiveSet, Liveness};
 use super::ownership;
-use crate::ir::{BlockId, ExitKind, Function, Inst, Op, OriginId, Predecessors, Value, Values};
+use crate::ir::{
+    BlockId, ExitKind, Function, Inst, LiveSet, Liveness, Op, OriginId, Predecessors, Value, Values,
+};
 
 struct Counts<'a> {
     conventions: &'a Conventions,

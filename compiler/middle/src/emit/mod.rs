@@ -4,7 +4,6 @@ mod code;
 mod conventions;
 mod counts;
 mod layout;
-mod liveness;
 mod moves;
 mod ownership;
 mod registers;

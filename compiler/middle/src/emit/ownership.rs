@@ -7,8 +7,7 @@
 use zyn_bytecode::{Passing, Signature, Writes};
 
 use super::conventions::Conventions;
-use super::liveness::{LiveSet, Liveness};
-use crate::ir::{BlockId, ExitKind, Function, Inst, Op, Predecessors, Value};
+use crate::ir::{BlockId, ExitKind, Function, Inst, LiveSet, Liveness, Op, Predecessors, Value};
 
 /// Owning one reference changes the roots of those loaded through it. If that has not settled after
 /// this many rounds, all are owned.

@@ -7,8 +7,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use zyn_bytecode::Reg;
 
-use super::liveness::{LiveSet, Liveness};
-use crate::ir::{Aliases, Function, Loops, Op, Predecessors, Value};
+use crate::ir::{Aliases, Function, LiveSet, Liveness, Loops, Op, Predecessors, Value};
 
 pub struct Registers {
     of_value: Vec<Reg>,

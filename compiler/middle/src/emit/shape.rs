@@ -16,11 +16,16 @@ const LOOKAHEAD: usize = 8;
 
 pub fn for_emission(function: &mut Function) {
     for id in function.block_ids() {
-        let insts = &function[id].insts;
-        let is_repeated: Vec<bool> =
-            (0..insts.len()).map(|at| repeats_check(function, &insts[at], &insts[at + 1..])).collect();
+        let mut insts = std::mem::take(&mut function[id].insts);
+        let mut is_repeated = vec![false; insts.len()];
+        for at in 0..insts.len() {
+            if let Some(distance) = repeat_of_check(function, &insts[at], &insts[at + 1..]) {
+                (insts[at + 1 + distance].origin, is_repeated[at]) = (insts[at].origin, true);
+            }
+        }
         let mut flags = is_repeated.into_iter();
-        function[id].insts.retain(|_| flags.next() == Some(false));
+        insts.retain(|_| flags.next() == Some(false));
+        function[id].insts = insts;
     }
     if function.blocks.len() == 1 {
         return;
@@ -45,15 +50,13 @@ pub fn for_emission(function: &mut Function) {
     function.sort_blocks_by(|id| ranks[id.index()]);
 }
 
-/// Whether the next thing that could be observed is an access that makes the same check, at the same place.
-fn repeats_check(function: &Function, check: &Inst, rest: &[Inst]) -> bool {
-    let Op::CheckIndex(_) = check.op else { return false };
-    let next = rest.iter().take(LOOKAHEAD).find(|inst| !function.is_total(inst));
-    next.is_some_and(|access| {
-        matches!(access.op.location(), Some(Location::Element(..)))
-            && access.args[..2] == check.args[..]
-            && access.origin == check.origin
-    })
+/// Where the next thing that could be observed is, if it is an access that makes the same check.
+fn repeat_of_check(function: &Function, check: &Inst, rest: &[Inst]) -> Option<usize> {
+    let Op::CheckIndex(_) = check.op else { return None };
+    let next = rest.iter().take(LOOKAHEAD).position(|inst| !function.is_total(inst))?;
+    let access = &rest[next];
+    (matches!(access.op.location(), Some(Location::Element(..))) && access.args[..2] == check.args[..])
+        .then_some(next)
 }
 
 /// The tested value, the constant, and the edges for equal and unequal.

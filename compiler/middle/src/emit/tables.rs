@@ -2,65 +2,23 @@
 
 use hashbrown::HashMap;
 use zyn_bytecode::{
-    Constant, ConstantId, Function, FunctionId, Import, ImportId, Module, SelectorId, Site, SiteId, Slot,
-    TextId, TypeId,
+    Constant, ConstantId, Function, FunctionId, Import, ImportId, Module, SelectorId, Site, SiteId, TextId,
 };
 use zyn_source::{Sources, deeper};
 
 use super::conventions::Conventions;
-use crate::ir::{Const, Op, Origin, OriginId, Unit};
+use crate::ir::{Op, Origin, OriginId, Unit, reachable_functions};
 
 /// Drops the functions and methods that nothing can call, and lists the functions that are left.
 pub fn prune(unit: &mut Unit) -> Vec<FunctionId> {
-    let mut search = Search {
-        is_made: vec![false; unit.types.len()],
-        waiting: vec![Some(Vec::new()); unit.selectors.len()],
-        pending: [Unit::ENTRY].into_iter().chain(unit.cleanup).collect(),
-    };
-    let mut is_used = vec![false; unit.functions.len()];
-    while let Some(id) = search.pending.pop() {
-        if std::mem::replace(&mut is_used[id.index()], true) {
-            continue;
-        }
-        let function = &unit.functions[id.index()];
-        for inst in function.insts() {
-            match inst.op {
-                Op::Call(callee) => search.pending.push(callee),
-                Op::CallMethod(selector) => {
-                    search.pending.extend(search.waiting[selector.index()].take().into_iter().flatten())
-                }
-                Op::New(ty) => search.make(ty, unit),
-                _ => {}
-            }
-        }
-        for value in function.blocks.iter().flat_map(|block| block.uses()) {
-            if let Some(Const::Object(_, Slot::Ref(ty))) = function.as_constant(value) {
-                search.make(ty, unit);
-            }
+    let used = reachable_functions(unit);
+    unit.types.iter_mut().for_each(|ty| ty.methods.retain(|method| used.binary_search(&method.1).is_ok()));
+    for (id, function) in (0..).zip(&mut unit.functions) {
+        if used.binary_search(&FunctionId(id)).is_err() {
+            *function = Default::default();
         }
     }
-    unit.types.iter_mut().for_each(|ty| ty.methods.retain(|method| is_used[method.1.index()]));
-    for (function, _) in unit.functions.iter_mut().zip(&is_used).filter(|pair| !pair.1) {
-        *function = Default::default();
-    }
-    (0..).zip(is_used).filter(|pair| pair.1).map(|pair| FunctionId(pair.0)).collect()
-}
-
-struct Search {
-    is_made: Vec<bool>,
-    /// For a selector that has not been called yet, the methods that a call would reach.
-    waiting: Vec<Option<Vec<FunctionId>>>,
-    pending: Vec<FunctionId>,
-}
-
-impl Search {
-    fn make(&mut self, ty: TypeId, unit: &Unit) {
-        if !std::mem::replace(&mut self.is_made[ty.index()], true) {
-            for &(selector, function) in &unit.types[ty.index()].methods {
-                self.waiting[selector.index()].as_mut().unwrap_or(&mut self.pending).push(function);
-            }
-        }
-    }
+    used
 }
 
 /// Entries of another table, numbered in the order of their first use.

@@ -6,7 +6,9 @@
 mod call_graph;
 mod function;
 mod graph;
+mod liveness;
 mod op;
+mod reachable;
 mod unit;
 
 pub use call_graph::CallGraph;
@@ -14,5 +16,7 @@ pub use function::{
     Aliases, Block, BlockId, Const, Edge, Exit, ExitKind, Function, Inst, Value, Values, Var,
 };
 pub use graph::{Dominators, Loops, Predecessors};
+pub use liveness::{LiveSet, Liveness};
 pub use op::{Location, Op};
+pub use reachable::reachable_functions;
 pub use unit::{Loan, Origin, OriginId, SetFlag, Unit};

@@ -21,8 +21,11 @@ pub enum Method {
     Call(Ty),
     /// Of this interface, by position.
     Declared(Ty, u32),
-    /// Appends a value of this interface to a string.
-    Show(Ty),
+    /// Appends a value of this interface to a string, as it prints inside another value or by itself.
+    Show {
+        interface: Ty,
+        is_nested: bool,
+    },
     Drop,
 }
 
@@ -50,7 +53,7 @@ impl Lowering<'_> {
                 let signature = self.program.method_signature(interface, position, interface);
                 (signature.params, signature.result)
             }
-            (Method::Show(interface), _) => {
+            (Method::Show { interface, .. }, _) => {
                 (vec![plain(interface), Param { ty: Ty::STR, is_mut: true }], Ty::UNIT)
             }
             _ => (vec![plain(Ty::UNIT)], Ty::UNIT),
@@ -102,7 +105,7 @@ impl Builder<'_, '_> {
         let name = match method {
             Method::Drop => return Ok(self.cx.drop_selector()),
             Method::Call(ty) => self.cx.type_name(ty),
-            Method::Show(interface) => format!("{}.show", self.cx.type_name(interface)),
+            Method::Show { interface, .. } => format!("{}.show", self.cx.type_name(interface)),
             Method::Declared(interface, position) => {
                 let method = self.cx.program.method_signature(interface, position, interface).name;
                 format!("{}.{method}", self.cx.type_name(interface))
@@ -116,7 +119,7 @@ impl Builder<'_, '_> {
             signature.params.extend(self.cx.slot_params(param.ty, passing)?);
         }
         let id = self.cx.new_selector(method, name, signature);
-        if let Method::Declared(interface, _) | Method::Show(interface) = method {
+        if let Method::Declared(interface, _) | Method::Show { interface, .. } = method {
             let used = self.cx.dispatch.interfaces.entry(interface).or_default();
             used.methods.push(method);
             used.implementers.clone().into_iter().for_each(|ty| self.cx.add_method(method, ty));
@@ -199,11 +202,12 @@ impl Builder<'_, '_> {
                 Some(self.implementation(interface, position, ty)?)
             }
             Method::Drop => self.cx.program.destructor(ty),
-            Method::Show(_) | Method::Call(_) => None,
+            Method::Show { .. } | Method::Call(_) => None,
         };
         let Some(instance) = instance else {
             let values = self.load(&spot, ty)?;
-            let text = self.show(rest[0], ty, &values, true)?;
+            let text =
+                self.show(rest[0], ty, &values, matches!(method, Method::Show { is_nested: true, .. }))?;
             return {
                 self.give(&[text]);
                 Ok(())

@@ -96,18 +96,23 @@ impl Builder<'_, '_> {
             Ty::STR => "append_str",
             Ty::CHAR if is_nested => "append_quoted_char",
             Ty::CHAR => "append_char",
-            _ => return self.show_composite(out, ty, values),
+            _ => return self.show_composite(out, ty, values, is_nested),
         };
         self.call_library(function, &[out, values[0]])
     }
 
-    fn show_composite(&mut self, out: Value, ty: Ty, values: &[Value]) -> Lowered<Value> {
+    fn show_composite(&mut self, out: Value, ty: Ty, values: &[Value], is_nested: bool) -> Lowered<Value> {
         let args = [values, &[out]].concat();
         match self.cx.kind(ty) {
             TyKind::Bool | TyKind::Tuple(_) => {}
             TyKind::Function(..) => return self.append_text(out, "<def>"),
-            TyKind::Interface(..) => return Ok(self.call_method(Method::Show(ty), &args)?[0]),
+            TyKind::Interface(..) => {
+                return Ok(self.call_method(Method::Show { interface: ty, is_nested }, &args)?[0]);
+            }
             _ => {
+                if is_nested && let Some(hook) = self.cx.program.library_method(ty, "derived_show_nested") {
+                    return Ok(self.call_instance(&hook, &args)?[0]);
+                }
                 if let Some(written) = self.cx.program.builtin_method(Builtin::Show, ty) {
                     let text = self.call_instance(&written, values)?;
                     return self.show(out, Ty::STR, &text, false);

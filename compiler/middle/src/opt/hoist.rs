@@ -30,11 +30,8 @@ pub fn hoist(function: &mut Function, effects: &Effects) {
     let loops = Loops::of(function, &predecessors);
     let written = loop_writes(function, &loops, effects);
     let mut homes = function.defining_blocks();
-    // The last block that every turn of each loop goes through.
-    let each_turn: Vec<Option<BlockId>> = function
-        .block_ids()
-        .map(|id| predecessors.latches(id).reduce(|a, b| dominators.common(a, b)))
-        .collect();
+    let each_turn: Vec<Option<BlockId>> =
+        function.block_ids().map(|id| last_of_each_turn(id, &predecessors, &dominators)).collect();
 
     for id in function.block_ids().filter(|&id| loops.depth(id) > 0) {
         // So far the block has done nothing that could be seen before a panic.
@@ -78,7 +75,16 @@ fn can_speculate(function: &Function, inst: &Inst) -> bool {
     }
 }
 
-fn only_reads(op: Op) -> bool {
+/// The last block that every turn of a loop goes through.
+pub fn last_of_each_turn(
+    header: BlockId,
+    predecessors: &Predecessors,
+    dominators: &Dominators,
+) -> Option<BlockId> {
+    predecessors.latches(header).reduce(|a, b| dominators.common(a, b))
+}
+
+pub fn only_reads(op: Op) -> bool {
     matches!(
         op,
         Op::Int(_)

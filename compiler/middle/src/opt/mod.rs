@@ -9,15 +9,17 @@ mod hoist;
 mod inline;
 mod loans;
 mod numbering;
+mod peel;
 mod promote_globals;
 mod scalar_replace;
 mod ssa;
 mod thread_jumps;
 mod tidy;
+mod uniqueness;
 
 use zyn_bytecode::FunctionId;
 
-use crate::ir::{CallGraph, Function, Unit};
+use crate::ir::{CallGraph, Function, Unit, reachable_functions};
 use effects::Effects;
 use inline::Inliner;
 
@@ -49,6 +51,9 @@ pub fn prepare(unit: &mut Unit, optimize: bool) {
             effects.refresh(id, function);
             inliner.finished(id, function);
         });
+    }
+    for id in reachable_functions(unit) {
+        with_function(unit, id, |unit, function| peel_loops(function, unit, &effects));
     }
 }
 
@@ -83,8 +88,28 @@ fn improve(function: &mut Function, id: FunctionId, unit: &mut Unit, effects: &E
         if promote_globals::promote(function, unit, effects) {
             ssa::convert(function);
         }
+        uniqueness::remove_checks(function, unit);
         hoist::hoist(function, effects);
         numbering::simplify(function, unit, effects);
         tidy::tidy(function);
+    } else {
+        uniqueness::remove_checks(function, unit);
     }
+}
+
+/// Peeling waits until all inlining is done, so that it neither makes a callee too large nor repeats.
+fn peel_loops(function: &mut Function, unit: &Unit, effects: &Effects) {
+    if !hoist::add_preheaders(function) {
+        return;
+    }
+    if peel::peel(function, unit, effects) {
+        ssa::convert(function);
+        tidy::tidy(function);
+        uniqueness::remove_checks(function, unit);
+        tidy::tidy(function);
+        hoist::add_preheaders(function);
+        hoist::hoist(function, effects);
+        numbering::simplify(function, unit, effects);
+    }
+    tidy::tidy(function);
 }

@@ -265,6 +265,7 @@ impl Numbering<'_> {
         self.advance(self.effects.written_buckets(inst.op));
         match inst.op {
             Op::MakeUnique => self.known[inst.results[0].index()] = Known::CopyOf(inst.args[0], self.clock),
+            Op::NewArray(ty) => self.remember(Op::Len(ty), &inst.results, function.int(0)),
             Op::New(ty) => {
                 for (slot, &field) in (0..).zip(&inst.args) {
                     self.remember(Op::Load(Location::Field(ty, slot)), &inst.results, field);

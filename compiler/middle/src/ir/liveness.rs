@@ -1,7 +1,7 @@
 //! Which values are still needed when a block starts, found by walking up from each use. The cost is
 //! the size of the answer, not blocks times values.
 
-use crate::ir::{BlockId, Function, Predecessors, Value};
+use super::{BlockId, Function, Predecessors, Value};
 
 pub struct Liveness {
     /// Sorted, and without the block's own parameters.
