@@ -15,7 +15,7 @@ mod verify;
 mod writes;
 
 pub use bundle::{DecodeError, FORMAT_VERSION, MAGIC, decode, decode_file, encode};
-pub use disassemble::{disassemble, disassemble_function};
+pub use disassemble::{disassemble, disassemble_function, printable};
 pub use instruction::{Instr, Label, Operand, Place, Reg};
 pub use module::{
     Constant, ConstantId, Function, FunctionId, GlobalId, Import, ImportId, Module, ObjectKind, ObjectType,

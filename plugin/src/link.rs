@@ -3,7 +3,7 @@
 
 use std::{error, fmt};
 
-use zyn_bytecode::{Import, Module, ObjectKind, ObjectType, Passing, Slot};
+use zyn_bytecode::{Import, Module, ObjectKind, ObjectType, Passing, Slot, printable};
 
 use crate::signature::listed;
 use crate::{Description, Type};
@@ -18,7 +18,7 @@ impl fmt::Display for LinkError {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             LinkError::Missing { symbol } => {
-                write!(out, "the program needs `{symbol}`, which no plugin exports")
+                write!(out, "the program needs `{}`, which no plugin exports", printable(symbol))
             }
             LinkError::Mismatch { symbol, plugin, imported, exported } => write!(
                 out,
@@ -48,6 +48,9 @@ impl fmt::Display for LoadError {
 
 impl error::Error for LoadError {}
 
+/// A bundle may give an import any number of slots, of which a message shows no more than these.
+const SHOWN_SLOTS: usize = 32;
+
 pub(crate) fn check(
     module: &Module,
     import: &Import,
@@ -57,11 +60,13 @@ pub(crate) fn check(
     if (Matcher { module, bindings: Vec::new() }).signature(import, export).is_some() {
         return Ok(());
     }
-    let slot_name = |slot: &Slot| match *slot {
-        Slot::Int => "i64",
-        Slot::Float => "f64",
-        Slot::Any => "any",
-        Slot::Ref(ty) => module.types.get(ty.index()).map_or("?", |ty| &ty.name),
+    let slot_name = |slot: &Slot| {
+        printable(match *slot {
+            Slot::Int => "i64",
+            Slot::Float => "f64",
+            Slot::Any => "any",
+            Slot::Ref(ty) => module.types.get(ty.index()).map_or("?", |ty| &ty.name),
+        })
     };
     let imported = import.signature.params.iter().map(|param| passed(param.passing, slot_name(&param.slot)));
     let exported = export.params.iter().map(|param| passed(param.passing, &param.ty));
@@ -70,8 +75,8 @@ pub(crate) fn check(
         plugin,
         imported: format!(
             "({}) -> ({})",
-            listed(imported),
-            listed(import.signature.results.iter().map(slot_name))
+            listed(imported.take(SHOWN_SLOTS)),
+            listed(import.signature.results.iter().take(SHOWN_SLOTS).map(slot_name))
         ),
         exported: format!("({}) -> {}", listed(exported), export.result.without_enums()),
     })
@@ -107,7 +112,7 @@ fn require(holds: bool) -> Option<()> {
 /// Each method gives `None` for a mismatch.
 struct Matcher<'m> {
     module: &'m Module,
-    /// The layout that each generic array or map type stands for in this import.
+    /// The type that each generic array or map type stands for in this import.
     bindings: Vec<(Type, &'m ObjectType)>,
 }
 
@@ -162,7 +167,7 @@ impl<'m> Matcher<'m> {
         };
         self.slots(&leaves[..fixed], object.slots.get(..fixed)?)?;
         match self.bindings.iter().find(|(ty, _)| ty == collection) {
-            Some((_, bound)) => require(bound.kind == object.kind && bound.slots == object.slots),
+            Some((_, bound)) => require(std::ptr::eq(*bound, object)),
             None => {
                 self.bindings.push((collection.clone(), object));
                 Some(())

@@ -9,7 +9,8 @@ use std::fmt::Write;
 
 use hashbrown::HashMap;
 
-pub(crate) use names::{Names, printable};
+pub(crate) use names::Names;
+pub use names::printable;
 
 use crate::{FunctionId, GlobalId, ImportId, Module, ObjectKind, SelectorId, SiteId, TypeId, VerifyError};
 
@@ -102,23 +103,12 @@ fn write_function(out: &mut String, module: &Module, names: &mut Names, id: Func
         let margin = if marked == Some(index) { "  > " } else { "    " };
         let text = instr.text(names);
         let text = text.trim_end();
-        match sites.get(&index).and_then(|&site| source_line(module, site)) {
+        match sites.get(&index).and_then(|&site| names.source_line(site)) {
             Some(source) if last_source.as_ref() != Some(&source) => {
                 line!(out, "{margin}{text:<39} ; {source}");
                 last_source = Some(source);
             }
             _ => line!(out, "{margin}{text}"),
         }
-    }
-}
-
-/// The innermost line that a trace would show, so that edits to the library move no listing.
-fn source_line(module: &Module, mut id: SiteId) -> Option<String> {
-    loop {
-        let site = module.sites.get(id.index())?;
-        if !site.hidden {
-            return Some(format!("{}:{}", printable(module.texts.get(site.file.index())?), site.line));
-        }
-        id = site.caller.filter(|&caller| caller < id)?;
     }
 }

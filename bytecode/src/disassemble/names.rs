@@ -7,11 +7,13 @@ use hashbrown::HashMap;
 
 use crate::{
     Condition, Constant, FloatOp, FunctionId, GlobalId, ImportId, Instr, IntOp, Label, Module, Operand,
-    Param, Passing, Place, Reg, SelectorId, Signature, Slot, TypeId, UnaryOp,
+    Param, Passing, Place, Reg, SelectorId, Signature, Site, SiteId, Slot, TypeId, UnaryOp,
 };
 
 /// A longer string constant is cut short.
 const SHOWN_CHARS: usize = 60;
+/// So is a longer name, or a listing could grow with the square of its bundle.
+const NAME_CHARS: usize = 200;
 
 pub(crate) struct Names<'m> {
     module: &'m Module,
@@ -19,14 +21,22 @@ pub(crate) struct Names<'m> {
     functions: Vec<String>,
     imports: Vec<String>,
     selectors: Vec<String>,
+    /// For each site, the innermost one that a trace would show.
+    shown_sites: Vec<Option<&'m Site>>,
     /// The jump targets of the current function, in order.
     labels: Vec<u32>,
 }
 
 impl<'m> Names<'m> {
     pub(super) fn new(module: &'m Module) -> Self {
+        let mut shown_sites: Vec<Option<&Site>> = Vec::with_capacity(module.sites.len());
+        for site in &module.sites {
+            let of_caller = site.caller.and_then(|caller| *shown_sites.get(caller.index())?);
+            shown_sites.push(if site.hidden { of_caller } else { Some(site) });
+        }
         Names {
             module,
+            shown_sites,
             types: distinct(module.types.iter().map(|ty| &*ty.name)),
             functions: distinct(module.functions.iter().map(|function| &*function.name)),
             imports: distinct(module.imports.iter().map(|import| &*import.symbol)),
@@ -49,6 +59,12 @@ impl<'m> Names<'m> {
         self.labels.binary_search(&index).ok().map(|number| format!("L{number}"))
     }
 
+    /// Leaves out the lines of the library, so that edits to it move no listing.
+    pub(super) fn source_line(&self, id: SiteId) -> Option<String> {
+        let site = (*self.shown_sites.get(id.index())?)?;
+        Some(format!("{}:{}", printable(self.module.texts.get(site.file.index())?), site.line))
+    }
+
     pub(super) fn of(&self, item: &impl Show) -> String {
         item.show(self)
     }
@@ -65,18 +81,22 @@ impl<'m> Names<'m> {
 }
 
 fn distinct<'m>(names: impl Iterator<Item = &'m str>) -> Vec<String> {
-    let mut uses = HashMap::new();
+    let mut uses: HashMap<String, _> = HashMap::new();
     names
-        .map(|name| match *uses.entry(name).and_modify(|count| *count += 1).or_insert(1usize) {
-            1 => printable(name),
-            count => format!("{}#{count}", printable(name)),
+        .map(printable)
+        .map(|name| match *uses.entry_ref(&name).and_modify(|count| *count += 1).or_insert(1usize) {
+            1 => name,
+            count => format!("{name}#{count}"),
         })
         .collect()
 }
 
-/// Keeps a name from a bundle on one line, and away from the terminal's controls.
-pub(crate) fn printable(name: &str) -> String {
-    name.replace(char::is_control, "\u{fffd}")
+/// Keeps a name from a bundle short, on one line, and away from the terminal's controls.
+pub fn printable(name: &str) -> String {
+    match name.char_indices().nth(NAME_CHARS) {
+        Some((end, _)) => printable(&name[..end]) + "...",
+        None => name.replace(char::is_control, "\u{fffd}"),
+    }
 }
 
 pub(crate) trait Show {

@@ -16,6 +16,7 @@ use super::{FunctionStates, Item, Loan, Reason, Refusal, RegState};
 use crate::{Function, FunctionId, Instr, Label, Module, Passing, Reg};
 
 /// The work that any module may take, and what each instruction, operand and parameter adds to it.
+/// A released bundle must still pass, so these limits may rise but never fall.
 const BASE_WORK: u64 = 1 << 22;
 const WORK_PER_PART: u64 = 128;
 
@@ -33,7 +34,8 @@ pub(super) struct Flow {
     /// The sweep and the rank of the block being visited.
     current: (u32, u32),
     earned_work: u64,
-    work_limit: u64,
+    /// What the store's count of work may reach in this function, however much has been earned.
+    most_work: u64,
     length: usize,
 }
 
@@ -62,14 +64,16 @@ impl Flow {
         let mut end = 0;
         (reached.map(|block| block.code.clone()).chain(std::iter::once(self.length..self.length)))
             .map(move |code| std::mem::replace(&mut end, code.end)..code.start)
+            .filter(|gap| !gap.is_empty())
     }
 
     /// Solves a function of a verified module again, and keeps the registers before each instruction.
     pub fn states(module: &Module, tables: &Tables, id: FunctionId) -> Result<FunctionStates, Located> {
         let function = &module.functions[id.index()];
-        // It has settled before, perhaps on work that other functions had earned.
+        // It has settled before in just the same steps, perhaps on work that other functions had earned.
         let mut flow = Flow { earned_work: MOST_WORK, ..Flow::default() };
         flow.settle(module, tables, function)?;
+        flow.store.work_limit = u64::MAX;
         let mut before = vec![None; function.code.len()];
         for (block, start) in flow.blocks.all.iter().zip(&flow.starts) {
             let Some(mut registers) = start.registers else { continue };
@@ -90,7 +94,7 @@ impl Flow {
         self.starts.clear();
         self.starts.resize(self.blocks.all.len(), Start::default());
         self.store.reset(function.registers);
-        self.work_limit = self.store.work + MOST_WORK;
+        self.most_work = self.store.work + MOST_WORK;
 
         let mut registers = Root::default();
         for (reg, param) in (0..).map(Reg).zip(&function.signature.params) {
@@ -120,18 +124,17 @@ impl Flow {
         let code = self.blocks.all[block].code.clone();
         for index in code.clone() {
             let instr = &function.code[index];
+            let mut parts = 1 + operand_count(instr);
+            instr.for_each_target(|_| parts += 1);
+            self.charge(parts as u64, !start.visited).map_err(|reason| (index, reason))?;
             Step::new(module, tables, function, &mut self.store, &mut registers)
                 .run(instr)
                 .map_err(|reason| (index, reason))?;
 
-            let mut parts = 1 + operand_count(instr);
             let mut outcome = Ok(());
-            instr.for_each_target(|label| {
-                parts += 1;
-                outcome = outcome.and_then(|()| self.jump(index, label, registers));
-            });
+            instr
+                .for_each_target(|label| outcome = outcome.and_then(|()| self.jump(index, label, registers)));
             outcome?;
-            self.charge(parts as u64, !start.visited).map_err(|reason| (index, reason))?;
         }
         if function.code[code.end - 1].falls_through() {
             let next = self.blocks.starting_at(code.end).ok_or((code.end - 1, Reason::FallsOffEnd))?;
@@ -167,10 +170,8 @@ impl Flow {
         if first_visit {
             self.earned_work += parts * WORK_PER_PART;
         }
-        if self.store.work > self.work_limit.min(BASE_WORK + self.earned_work) {
-            return Err(Reason::TooComplex);
-        }
-        Ok(())
+        self.store.work_limit = self.most_work.min(BASE_WORK + self.earned_work);
+        self.store.check_work()
     }
 }
 

@@ -58,8 +58,14 @@ fn check(module: &mut Module) -> Result<Tables, Refusal> {
     let mut flow = Flow::default();
     for index in 0..module.functions.len() {
         flow.solve(module, &tables, FunctionId(index as u32))?;
+        let mut has_changed = false;
         for range in flow.unreachable() {
             module.functions[index].code[range].fill(Instr::Panic { message: Operand::Null });
+            has_changed = true;
+        }
+        // Without those jumps the blocks differ, and so may the work. `states` relies on this very run.
+        if has_changed {
+            flow.solve(module, &tables, FunctionId(index as u32))?;
         }
     }
     Ok(tables)

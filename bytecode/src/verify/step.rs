@@ -332,7 +332,8 @@ impl<'a> Step<'a> {
             RegState::Owned(_) => {
                 self.store.set(self.registers, reg, RegState::Unset);
                 self.store.unset(self.registers, Filter::BorrowsFrom(reg));
-                Ok(())
+                // One instruction can consume many registers, and each search can be long.
+                self.store.check_work()
             }
             RegState::Unset => Err(Reason::ConsumedTwice(reg)),
             _ => Err(Reason::NotOwned(reg)),

@@ -96,11 +96,16 @@ pub(super) struct Store {
     frozen: Id,
     joins: HashMap<(Id, Id), Id>,
     unsets: HashMap<(Id, Filter), Id>,
-    /// Counts the nodes visited or made, as a measure of both time and memory.
+    /// Measures both time and memory: a unit is one visit, or at most 48 bytes that are kept.
     pub work: u64,
+    pub work_limit: u64,
 }
 
 impl Store {
+    pub fn check_work(&self) -> Result<(), Reason> {
+        if self.work > self.work_limit { Err(Reason::TooComplex) } else { Ok(()) }
+    }
+
     /// Forgets every tree. The default [`Root`] has all registers unset.
     pub fn reset(&mut self, registers: u32) {
         self.nodes.clear();
@@ -178,6 +183,7 @@ impl Store {
             RegState::Int => 1,
             RegState::Float => 2,
             _ => {
+                self.work += 1;
                 self.states.push(state);
                 self.states.len() as Id - 1
             }
@@ -185,7 +191,7 @@ impl Store {
     }
 
     fn add_node(&mut self, node: Node) -> Id {
-        self.work += 1;
+        self.work += 2;
         self.nodes.push(node);
         self.nodes.len() as Id - 1
     }
