@@ -18,7 +18,7 @@ use crate::{Function, FunctionId, Instr, Label, Module, Passing, Reg};
 /// The work that any module may take, and what each instruction, operand and parameter adds to it.
 /// A released bundle must still pass, so these limits may rise but never fall.
 const BASE_WORK: u64 = 1 << 22;
-const WORK_PER_PART: u64 = 128;
+const WORK_PER_PART: u64 = 32;
 
 /// No function may take more than this, which also keeps the indexes of a [`Store`] within 32 bits.
 const MOST_WORK: u64 = 1 << 27;

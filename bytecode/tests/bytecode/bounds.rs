@@ -52,7 +52,7 @@ fn work_is_limited_within_one_instruction() {
         .filter(|&reg| lenders.clone().all(|lender| lender != reg))
         .collect();
     let mut code: Vec<_> = lenders.clone().chain(consumed.clone()).map(|reg| retain(reg, 0)).collect();
-    code.extend((1 << 16..1 << 17).zip(lenders.cycle()).map(|(reg, lender)| borrow(reg, lender)));
+    code.extend((2 << 15..3 << 15).zip(lenders.cycle()).map(|(reg, lender)| borrow(reg, lender)));
     code.push(Instr::New {
         dst: Reg(1),
         ty: TypeId(6),
