@@ -33,6 +33,7 @@ zyn_plugin::plugin! {
             "type:Option": ["zyn/option.zyn"],
             "type:Result": ["zyn/result.zyn"],
             "type:Error": ["zyn/error.zyn"],
+            "type:Ord": ["zyn/comparable.zyn"],
             "type:Ordering": ["zyn/ordering.zyn"],
 
             "type:i64": ["zyn/numbers/i64.zyn", "zyn/numbers/integer.zyn"],
@@ -43,19 +44,30 @@ zyn_plugin::plugin! {
 
             "type:char": ["zyn/text/char.zyn"],
             "type:str": ["zyn/text/str.zyn"],
+            "format": ["zyn/text/format.zyn"],
             "type:Parse": ["zyn/text/parse.zyn"],
 
-            "type:Array": ["zyn/array/basics.zyn", "zyn/array/operations.zyn", "zyn/sequence/reductions.zyn"],
+            "type:Array": [
+                "zyn/array/basics.zyn",
+                "zyn/array/operations.zyn",
+                "zyn/sequence/reductions.zyn",
+                "zyn/sequence/contains.zyn",
+            ],
             "derived": ["zyn/array/derived.zyn"],
             "sorting": ["zyn/array/sorting.zyn"],
-            "type:Stream": ["zyn/stream/stream.zyn", "zyn/stream/operations.zyn", "zyn/sequence/reductions.zyn"],
+            "type:Stream": [
+                "zyn/stream/stream.zyn",
+                "zyn/stream/operations.zyn",
+                "zyn/sequence/reductions.zyn",
+                "zyn/sequence/contains.zyn",
+            ],
             "ranges": ["zyn/stream/ranges.zyn"],
             "sequences": ["zyn/sequence/helpers.zyn"],
             "grouping": ["zyn/sequence/grouping.zyn"],
 
             "type:Map": ["zyn/collections/map.zyn"],
-            "type:Set": ["zyn/collections/set.zyn"],
-            "type:Deque": ["zyn/collections/deque.zyn"],
+            "type:Set": ["zyn/collections/set.zyn", "zyn/sequence/reductions.zyn"],
+            "type:Deque": ["zyn/collections/deque.zyn", "zyn/sequence/reductions.zyn", "zyn/sequence/contains.zyn"],
             "type:Heap": ["zyn/collections/heap.zyn"],
         },
     }

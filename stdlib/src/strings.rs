@@ -80,6 +80,12 @@ pub fn rfind(this: &str, part: &str) -> Option<i64> {
     this.rfind(part).map(|at| at as i64)
 }
 
+/// How often `part` occurs, without overlaps. An empty `part` is around every character.
+#[export(on = "str", pure)]
+pub fn count(this: &str, part: &str) -> i64 {
+    this.matches(part).count() as i64
+}
+
 macro_rules! methods {
     ($($(#[doc = $doc:literal])* $name:ident($($part:ident)?) -> $result:ty = $rust:ident,)*) => {$(
         $(#[doc = $doc])*

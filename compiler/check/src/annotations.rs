@@ -93,7 +93,10 @@ impl Checker<'_> {
                 Item::Broken => Item::Broken,
                 _ => {
                     let title = format!("`{}` is not a type", self.text(name.symbol));
-                    self.error(title, span, format!("`{}` is not a module", self.text(last.symbol)));
+                    let owner = self.text(last.symbol);
+                    let hint = matches!(item, Item::Adt(id) if self.variant_named(Head::Adt(id), name.symbol).is_some())
+                        .then(|| format!("It is a variant, whose type is `{owner}`."));
+                    self.error_with_hint(title, span, format!("`{owner}` is not a module"), hint);
                     Item::Broken
                 }
             };
@@ -138,13 +141,25 @@ impl Checker<'_> {
 
     pub fn wrong_type_arguments(&mut self, name: Symbol, wanted: usize, given: usize, span: Span) {
         let title = format!("`{}` takes {}", self.text(name), counted(wanted, "type argument"));
-        self.error(title, span, format!("given {given}"));
+        let hint = match (&*self.text(name), given) {
+            ("Result", 1) => {
+                Some("The second is the type of the error, as in `Result<T, Error>`.".to_owned())
+            }
+            (name, 0) => Some(format!(
+                "Write them in angle brackets, as in `{name}<{}>`.",
+                vec!["i64"; wanted.min(8)].join(", ")
+            )),
+            _ => None,
+        };
+        self.error_with_hint(title, span, format!("given {given}"), hint);
     }
 
     fn unknown_type(&mut self, name: ast::Name) {
         let text = self.text(name.symbol);
         if name.symbol == Symbol::SELF_TYPE {
             self.error("`Self` means nothing here", name.span, "not inside an `impl` or an `interface`");
+        } else if self.lookup(name, Namespace::LaterValues).is_some() {
+            self.error(format!("`{text}` is not a type"), name.span, "this is a value");
         } else if self.is_newly_unknown(name) {
             let hint = self.suggest_type(&text);
             self.error_with_hint(format!("unknown type `{text}`"), name.span, "not declared", hint);

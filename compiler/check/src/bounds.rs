@@ -81,6 +81,9 @@ impl Checker<'_> {
             return true;
         }
         let Some(builtin) = builtin.filter(|&builtin| is_derivable(builtin)) else { return false };
+        if builtin == Builtin::Hash && self.has_own_equality(ty) {
+            return false;
+        }
         let parts: Vec<Ty> = match (self.terms.pool.kind(ty).clone(), builtin) {
             // Every type prints in the end, so the library may print what its callers have not bounded.
             (TyKind::Param(_), Builtin::Show) => return self.context.is_library,
@@ -144,6 +147,21 @@ impl Checker<'_> {
         self.impls_for(head, interface.into())
             .into_iter()
             .find_map(|id| Some((id, self.fit(id, ty, Some(interface))?)))
+    }
+
+    /// Like `find_impl`, but passes over an `impl` whose bounds the type does not meet. Generic code and
+    /// derived printing are checked without knowing which `impl` will fit.
+    pub fn serving_impl(&mut self, ty: Ty, interface: Ty) -> Option<(ImplId, Vec<Ty>)> {
+        let head = self.terms.head(ty.into());
+        self.impls_for(head, interface.into()).into_iter().find_map(|id| {
+            let arguments = self.fit(id, ty, Some(interface))?;
+            self.bounds_hold(id, &arguments).then_some((id, arguments))
+        })
+    }
+
+    /// Whether a type has a written `==`, which a derived hash would not agree with.
+    fn has_own_equality(&mut self, ty: Ty) -> bool {
+        self.find_impl(ty, self.builtin_interface(Builtin::Eq)).is_some()
     }
 
     /// The type arguments with which an `impl` is for this type, and for this interface if one is given.
@@ -217,16 +235,23 @@ impl Checker<'_> {
 
     pub fn advise_impl(&mut self, whole: Ty, part: Ty, interface: Ty) -> Option<String> {
         let (part_name, interface_name) = (self.describe(part), self.describe(interface));
+        let needs_own_hash = self.builtin_of(interface) == Some(Builtin::Hash) && self.has_own_equality(part);
         let remedy = match self.terms.pool.kind(part) {
+            _ if needs_own_hash => Some(format!(
+                "Its own `==` needs a hash that agrees: `impl Hash for {part_name} {{ def hash(self) -> i64 {{ ... }} }}`."
+            )),
             TyKind::Param(_) if part_name != "Self" => {
                 Some(format!("Add the bound `{part_name}: {interface_name}`."))
             }
             &TyKind::Adt(id, _) if !self.is_library_type(Head::Adt(id)) => {
                 Some(format!("Write `impl {interface_name} for {part_name} {{ ... }}`."))
             }
+            _ if interface_name == "Parse" => Some("`parse` reads `i64`, `f64`, `u8` and `bool`.".to_owned()),
             _ => None,
         };
-        if part == whole {
+        let is_opaque = matches!(self.terms.pool.kind(whole), &TyKind::Adt(id, ref arguments)
+            if remedy.is_none() && !arguments.contains(&part) && self.adts[id.index()].fields.iter().any(|field| !field.is_pub));
+        if part == whole || is_opaque {
             return remedy;
         }
         let cause = format!("It depends on `{part_name}`, which lacks `{interface_name}`.");

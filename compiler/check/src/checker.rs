@@ -14,7 +14,7 @@ use crate::annotations::Mention;
 use crate::body::Draft;
 use crate::declarations::{
     AdtDecl, AliasDecl, Candidate, FunctionDecl, Generics, GlobalDecl, Home, ImplDecl, ImplId, InterfaceDecl,
-    Item, Known, Scope, ScopeId,
+    Item, Known, Scope, ScopeId, TreeId,
 };
 use crate::rounds::Round;
 use crate::terms::{Head, Term, Terms};
@@ -83,7 +83,7 @@ impl<'a> Checker<'a> {
     pub fn new(library: &'a dyn Library, is_thorough: bool) -> Checker<'a> {
         let no_generics = Rc::<Generics>::default();
         let context = Context {
-            home: Home { scope: ScopeId::LIBRARY, file: FileId(0) },
+            home: Home { scope: ScopeId::LIBRARY, tree: TreeId(0) },
             ast: Rc::default(),
             generics: no_generics.clone(),
             is_library: true,
@@ -128,12 +128,16 @@ impl<'a> Checker<'a> {
         }
     }
 
-    pub fn parse(&mut self, name: String, text: Cow<'static, str>, is_library: bool) -> FileId {
+    pub fn parse(&mut self, name: String, text: Cow<'static, str>, is_library: bool) -> (FileId, TreeId) {
         let file = self.sources.add(name, text, is_library);
-        let ast =
-            zyn_syntax::parse(file, &self.sources.file(file).text, &mut self.names, &mut self.diagnostics);
+        let parse = if is_library { zyn_syntax::parse_outline } else { zyn_syntax::parse };
+        let ast = parse(file, &self.sources.file(file).text, &mut self.names, &mut self.diagnostics);
+        (file, self.add_tree(ast))
+    }
+
+    pub fn add_tree(&mut self, ast: Ast) -> TreeId {
         self.asts.push(Rc::new(ast));
-        file
+        TreeId::from_index(self.asts.len() - 1)
     }
 
     pub fn ast(&self) -> Rc<Ast> {
@@ -141,7 +145,7 @@ impl<'a> Checker<'a> {
     }
 
     pub fn ast_of(&self, home: Home) -> Rc<Ast> {
-        self.asts[home.file.0 as usize].clone()
+        self.asts[home.tree.index()].clone()
     }
 
     pub fn is_library(&self, home: Home) -> bool {
@@ -236,14 +240,22 @@ impl<'a> Checker<'a> {
         adt.map_or(Term::UNKNOWN, |adt| self.terms.apply(Head::Adt(adt), arguments))
     }
 
+    pub fn is_fallible(&mut self, term: Term) -> bool {
+        self.is_known(term, self.known.option) || self.is_known(term, self.known.result)
+    }
+
     pub fn is_known(&mut self, term: Term, adt: Option<AdtId>) -> bool {
         adt.is_some_and(|adt| self.terms.head(term) == Head::Adt(adt))
     }
 }
 
-/// `1 argument`, `2 arguments`.
+/// `no arguments`, `1 argument`, `2 arguments`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    match count {
+        0 => format!("no {noun}s"),
+        1 => format!("1 {noun}"),
+        _ => format!("{count} {noun}s"),
+    }
 }
 
 /// `` `a`, `b` and `c` ``, cut short if there are many.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use zyn_source::{FileId, Span};
+use zyn_source::Span;
 use zyn_syntax::{Symbol, ast};
 use zyn_types::{AdtId, Builtin, Function, FunctionId, GlobalId, InterfaceId, Param, Ty};
 
@@ -13,6 +13,8 @@ zyn_types::handles! {
     ScopeId,
     ImplId,
     AliasId,
+    /// A syntax tree: of a file, or of one function of the library.
+    TreeId,
 }
 
 impl ScopeId {
@@ -24,7 +26,7 @@ impl ScopeId {
 #[derive(Clone, Copy, Debug)]
 pub struct Home {
     pub scope: ScopeId,
-    pub file: FileId,
+    pub tree: TreeId,
 }
 
 /// The declarations of a module, or of a block that has some.
@@ -165,6 +167,8 @@ pub enum Owner {
 #[derive(Clone, Copy)]
 pub enum Source {
     Written(ast::FunctionId),
+    /// In the library. It becomes `Written` when its signature is first asked for.
+    Unparsed(Span),
     FieldDefault(AdtId, u32, ast::ExprId),
     Test(ast::ExprId),
     TopLevel,
@@ -206,9 +210,23 @@ pub struct Signature {
     /// A receiver comes first.
     pub params: Vec<Param>,
     pub has_receiver: bool,
+    /// A `@reference` struct writes plain `self` where its interface has `mut self`. It is passed as the
+    /// interface says, but neither the body nor a direct call treats it as changing.
+    pub has_fixed_receiver: bool,
     /// `None` if it is inferred.
     pub result: Option<Ty>,
     pub is_broken: bool,
+}
+
+impl Signature {
+    /// Whether a call changes its argument at this position.
+    pub fn changes(&self, position: usize) -> bool {
+        self.params[position].is_mut && !(position == 0 && self.has_fixed_receiver)
+    }
+
+    pub fn changes_any(&self) -> bool {
+        (0..self.params.len()).any(|position| self.changes(position))
+    }
 }
 
 pub struct GlobalDecl {

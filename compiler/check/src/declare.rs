@@ -153,8 +153,9 @@ impl Checker<'_> {
 
     pub fn add_written(&mut self, written: ast::FunctionId, owner: Owner) -> FunctionId {
         let ast = self.ast();
-        let ast::Function { name, modifiers, .. } = &ast[written];
-        let id = self.add_function(name.symbol, name.span, owner, Source::Written(written));
+        let &ast::Function { name, ref modifiers, is_outline, span, .. } = &ast[written];
+        let source = if is_outline { Source::Unparsed(span) } else { Source::Written(written) };
+        let id = self.add_function(name.symbol, name.span, owner, source);
         self.check_attributes(modifiers, false);
         if self.context.is_library {
             self.functions[id.index()].is_pub = modifiers.is_pub;

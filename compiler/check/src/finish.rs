@@ -36,7 +36,10 @@ impl Checker<'_> {
             if !has_errors && !self.is_library(self.functions[id.index()].home) {
                 self.warn(&mut draft, &body);
             }
-            let function = self.assemble(id, result, if has_errors { invalid(body) } else { body });
+            // The middle asks for the library's bodies before it can know of their errors.
+            let is_library = self.is_library(self.functions[id.index()].home);
+            let function =
+                self.assemble(id, result, if has_errors && is_library { invalid(body) } else { body });
             self.functions[id.index()].state = State::Done(Rc::new(function));
         }
     }
@@ -83,20 +86,27 @@ impl Checker<'_> {
         let (so_far, text) =
             (self.describe(open.term), self.quote(open.span).unwrap_or_else(|| "x".to_owned()));
         let name = text.trim_start_matches("mut ");
+        let example = self.terms.example(open.term);
+        let example = self.describe(example);
         let (title, hint) = match open.kind {
             OpenKind::Let => (
                 format!("cannot infer the type of `{name}`"),
-                format!("State it: `let {text}: {so_far} = ...`."),
+                format!("State it, as in `let {text}: {example} = ...`."),
             ),
-            OpenKind::ClosureParam => {
-                (format!("cannot infer the type of `{name}`"), format!("State it: `|{text}: {so_far}| ...`."))
-            }
-            OpenKind::Result => {
-                (format!("cannot infer the return type of `{name}`"), format!("State it: `-> {so_far}`."))
-            }
+            OpenKind::ClosureParam => (
+                format!("cannot infer the type of `{name}`"),
+                format!("State it, as in `|{text}: {example}| ...`."),
+            ),
+            OpenKind::Result => (
+                format!("cannot infer the return type of `{name}`"),
+                format!("State it, as in `-> {example}`."),
+            ),
             OpenKind::TypeArgument { function, param } => (
                 format!("cannot infer the type `{}` of `{}`", self.text(param), self.text(function)),
-                "Write the type arguments, as in `parse<i64>()`, or annotate the variable.".to_owned(),
+                format!(
+                    "Write the type arguments, as in `{}<i64>(...)`, or annotate the variable.",
+                    self.text(function)
+                ),
             ),
         };
         let label =

@@ -7,7 +7,7 @@ use zyn_syntax::{Symbol, ast};
 use zyn_types::{AdtKind, FunctionId, InterfaceId, Param, Ty, TyKind};
 
 use crate::checker::{Checker, listed};
-use crate::declarations::{Bound, Candidate, Generics, ImplDecl, ImplId, Owner, Source};
+use crate::declarations::{Bound, Candidate, Generics, ImplDecl, ImplId, Owner};
 use crate::terms::{Head, Term};
 
 impl Checker<'_> {
@@ -166,12 +166,13 @@ impl Checker<'_> {
         }
         let mut missing = Vec::new();
         for (&function, _) in required.iter().zip(&written).filter(|(_, written)| written.is_none()) {
-            let decl = &self.functions[function.index()];
-            if !matches!(decl.source, Source::Written(method) if self.ast_of(decl.home)[method].body.is_some())
-            {
+            if self.syntax_of(function).is_none_or(|(ast, method)| ast[method].body.is_none()) {
                 missing.push(function);
             }
-            self.methods.entry((key.1, decl.name)).or_default().push(Candidate { owner: id, function });
+            self.methods
+                .entry((key.1, self.functions[function.index()].name))
+                .or_default()
+                .push(Candidate { owner: id, function });
         }
         self.impls[id.index()].methods = written;
         self.report_differences(id, interface, &strangers, missing);
@@ -217,7 +218,8 @@ impl Checker<'_> {
             }
             let name = name_of(self, function);
             let names: Vec<_> = missing.iter().map(|&other| name_of(self, other)).collect();
-            let meant = self.nearest(&name, names.iter().map(|name| &**name));
+            let only = (strangers.len() == 1 && names.len() == 1).then(|| names[0].to_string());
+            let meant = self.nearest(&name, names.iter().map(|name| &**name)).or(only);
             // A misspelt method is one mistake, and not also a missing one.
             missing.retain(|&other| Some(&*name_of(self, other)) != meant.as_deref());
             let hint = match meant {
@@ -290,9 +292,8 @@ impl Checker<'_> {
 
     /// The head of a method, as an `impl` with these type arguments must write it.
     fn spell_method(&mut self, id: FunctionId, arguments: &[Ty]) -> String {
-        let (signature, decl) = (self.signature(id), &self.functions[id.index()]);
-        let (ast, name) = (self.ast_of(decl.home), self.text(decl.name));
-        let Source::Written(written) = decl.source else { return name.to_string() };
+        let (signature, name) = (self.signature(id), self.text(self.functions[id.index()].name));
+        let Some((ast, written)) = self.syntax_of(id) else { return name.to_string() };
         let spell = |checker: &mut Self, ty: Ty| {
             let ty = checker.terms.pool.substitute(ty, arguments);
             checker.describe(ty)

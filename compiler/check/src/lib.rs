@@ -14,6 +14,7 @@ mod declarations;
 mod declare;
 mod exhaustive;
 mod finish;
+mod foreign;
 mod host;
 mod impls;
 mod library;

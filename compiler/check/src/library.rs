@@ -28,8 +28,6 @@ impl Checker<'_> {
         for (name, item) in LANGUAGE_NAMES {
             self.prelude.insert(self.names.intern(name), item);
         }
-        let never = Entry { item: Item::Primitive(Ty::NEVER), is_pub: false, span: Span::default() };
-        self.scopes[0].items.insert(self.names.intern("Never"), never);
         self.load("core");
         for adt in [self.known.option, self.known.result].into_iter().flatten() {
             let variants = self.adts[adt.index()].members.iter();
@@ -62,11 +60,11 @@ impl Checker<'_> {
             return Some(scope);
         }
         let (name, text) = self.library.source(unit);
-        let file = self.parse(name, text, true);
+        let (file, tree) = self.parse(name, text, true);
         let scope =
             key.strip_prefix("module:").map_or(ScopeId::LIBRARY, |name| self.library_module(name, file));
         self.units.insert(unit, scope);
-        let home = Home { scope, file };
+        let home = Home { scope, tree };
         let ast = self.ast_of(home);
         self.within(home, self.no_generics.clone(), |checker| checker.declare(&ast.top_level));
         Some(scope)
@@ -113,7 +111,10 @@ impl Checker<'_> {
         if !self.is_library_type(head) || !self.heads_loaded.insert(head) {
             return;
         }
-        if let Some(name) = self.head_name(head) {
+        // The one `impl` for a bare type parameter is that of `min` and `max`, for all that has `Ord`.
+        if let Some(name) =
+            self.head_name(head).or_else(|| (head == Head::Variable).then(|| "Ord".to_owned()))
+        {
             self.load(&format!("type:{name}"));
         }
     }

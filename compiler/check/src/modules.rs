@@ -2,21 +2,28 @@
 
 use std::rc::Rc;
 
+use hashbrown::HashSet;
 use zyn_source::{Diagnostic, FileId, Span, deeper};
 use zyn_syntax::ast::{self, ExprKind, ItemKind, PatternKind, StmtKind};
 use zyn_syntax::{Ast, Symbol};
-use zyn_types::{FunctionId, GlobalId, Ty, TyKind};
+use zyn_types::tree::{self, Callee};
+use zyn_types::{Definition, FunctionId, GlobalId, Ty, TyKind};
 
 use crate::Files;
 use crate::checker::Checker;
-use crate::declarations::{Entry, GlobalDecl, Home, Item, Owner, Scope, ScopeId, Source, State};
+use crate::declarations::{Entry, GlobalDecl, Home, Item, Owner, Scope, ScopeId, Source, State, TreeId};
 
 impl Checker<'_> {
     /// Checks a parsed file whole, after the files that it imports.
-    pub fn check_module(&mut self, file: FileId, name: String, files: &dyn Files) -> ScopeId {
+    pub fn check_module(
+        &mut self,
+        (file, tree): (FileId, TreeId),
+        name: String,
+        files: &dyn Files,
+    ) -> ScopeId {
         let file_name = self.sources.file(file).name.clone();
         let is_root = self.import_chain.is_empty();
-        let home = Home { scope: ScopeId::from_index(self.scopes.len()), file };
+        let home = Home { scope: ScopeId::from_index(self.scopes.len()), tree };
         self.scopes.push(Scope { name, ..Scope::default() });
         self.modules.insert(file_name.clone(), None);
         self.import_chain.push(file_name.clone());
@@ -29,8 +36,8 @@ impl Checker<'_> {
             let top_level = checker.add_function(Symbol::MISSING, span, Owner::Free, Source::TopLevel);
             checker.top_level.push(top_level);
             checker.declare(&ast.top_level);
-            checker.main = if is_root { checker.find_main() } else { None };
             checker.infer_group(first_global);
+            checker.main = checker.find_main().filter(|&main| is_root && !checker.calls(top_level, main));
             checker.check_main();
         });
         self.import_chain.pop();
@@ -187,13 +194,32 @@ impl Checker<'_> {
         }
     }
 
+    /// Whether a function names `callee`, itself or through the functions that it names.
+    fn calls(&self, caller: FunctionId, callee: FunctionId) -> bool {
+        let (mut pending, mut seen) = (vec![caller], HashSet::new());
+        while let Some(function) = pending.pop() {
+            if let State::Done(function) = &self.functions[function.index()].state
+                && let Definition::Body(body) = &function.definition
+            {
+                for expr in &body.exprs {
+                    if let tree::ExprKind::Call(Callee::Function(named, _), _) = expr.kind
+                        && seen.insert(named)
+                    {
+                        pending.push(named);
+                    }
+                }
+            }
+        }
+        seen.contains(&callee)
+    }
+
     /// Checks that `main`, unless top-level code calls it, is fit to run last.
     fn check_main(&mut self) {
         let Some(main) = self.main else { return };
         let State::Done(function) = &self.functions[main.index()].state else { return };
         let (span, result) = (function.span, function.result);
         let signature = self.signature(main);
-        let is_status = |ty: Ty| [Ty::UNIT, Ty::INT, Ty::UNKNOWN].contains(&ty);
+        let is_status = |ty: Ty| [Ty::UNIT, Ty::INT, Ty::NEVER, Ty::UNKNOWN].contains(&ty);
         if !signature.params.is_empty() || !signature.generics.names.is_empty() {
             let error = Diagnostic::error("`main` cannot have parameters", span, "nothing would supply them");
             self.report(error.hint("The command line is `os.args()`."));

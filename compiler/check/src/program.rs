@@ -127,7 +127,7 @@ impl Program for Checked<'_> {
     }
 
     fn implementation(&mut self, interface: Ty, method: u32, receiver: Ty) -> Option<Instance> {
-        let (id, arguments) = self.0.find_impl(receiver, interface)?;
+        let (id, arguments) = self.0.serving_impl(receiver, interface)?;
         Some(match *self.0.impls[id.index()].methods.get(method as usize)? {
             Some(function) => Instance { function, arguments: arguments.into() },
             None => Instance {

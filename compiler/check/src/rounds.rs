@@ -39,7 +39,6 @@ pub struct Stuck {
 impl Checker<'_> {
     /// Checks and finishes the functions of `group`, and the globals from `first_global` on.
     pub fn infer_group(&mut self, first_global: usize) {
-        let main = self.main;
         for round in 1.. {
             let mut next = 0;
             while let Some(&function) = self.group.get(next) {
@@ -55,7 +54,7 @@ impl Checker<'_> {
             self.round = Round { lessons: mem::take(&mut self.round.lessons), ..Round::default() };
             self.group.iter().for_each(|function| self.functions[function.index()].state = State::Unchecked);
             self.globals[first_global..].iter_mut().for_each(|global| global.term = None);
-            (self.main, self.suggestions_made) = (main, 0);
+            self.suggestions_made = 0;
         }
         self.finish_group(first_global);
         self.group.clear();

@@ -5,104 +5,14 @@ use std::rc::Rc;
 use zyn_syntax::Symbol;
 use zyn_types::{AdtKind, TyKind};
 
+use crate::body::NO_VALUE;
 use crate::checker::{Checker, listed};
 use crate::declarations::{Item, ScopeId};
+use crate::foreign;
 use crate::terms::{Head, Term};
 
 /// A search costs as much as there are names, so a file full of errors gets only this many.
 const SEARCHES: u32 = 50;
-
-pub fn foreign_name(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "null" | "nil" | "NULL" | "Null" | "Nil" | "nullptr" | "undefined" | "none" => {
-            "Zyn has no null. An absent value is `None`, of an `Option`."
-        }
-        "True" | "TRUE" => "Zyn spells it `true`.",
-        "False" | "FALSE" => "Zyn spells it `false`.",
-        "this" => "Zyn spells it `self`.",
-        "len" | "length" | "size" => "The length is a method: `x.len()`.",
-        "println" | "printf" | "puts" | "echo" | "console" => {
-            "Zyn spells it `print(...)`, which ends the line."
-        }
-        "eprint" | "eprintln" => "Zyn spells it `io.eprint(...)`.",
-        "format" | "sprintf" => "Use an f-string: `f\"{x}\"`.",
-        "int" | "Int" | "tonumber" | "parseInt" => {
-            "`x as i64` converts a number, and `text.parse<i64>()` reads one."
-        }
-        "float" | "Float" | "Double" | "parseFloat" => {
-            "`x as f64` converts a number, and `text.parse<f64>()` reads one."
-        }
-        "String" | "string" | "tostring" | "repr" => "Text is a `str`. `x.to_str()` gives any value as text.",
-        "Vec" | "vec" | "list" | "List" => {
-            "Zyn has `Array`: `[]`, `[1, 2]`, `[0; n]`, or `stream.collect()`."
-        }
-        "dict" | "Dict" | "HashMap" | "BTreeMap" => "Zyn has `Map`: `[:]`, `[\"a\": 1]`.",
-        "set" | "HashSet" | "BTreeSet" => "Zyn has `Set`: `Set.new()`.",
-        "VecDeque" | "deque" => "Zyn has `Deque`: `Deque.new()`.",
-        "BinaryHeap" | "heapq" => "Zyn has `Heap`: `Heap.new()`.",
-        "Box" | "Rc" => "Zyn boxes recursive types by itself. To share a struct, declare it `@reference`.",
-        "min" | "max" => "It is a method: `a.min(b)`, `a.max(b)`, `xs.max()`.",
-        "abs" | "sqrt" | "pow" | "floor" | "ceil" | "round" | "sin" | "cos" => {
-            "It is a method of numbers, as in `x.abs()`."
-        }
-        "sum" | "sorted" | "reversed" | "enumerate" | "zip" | "map" | "filter" | "any" | "all" => {
-            "It is a method of arrays and streams, as in `xs.sum()`."
-        }
-        "exit" | "quit" => "Zyn spells it `os.exit(status)`.",
-        "sys" | "argv" => "The command line is `os.args()`.",
-        "type" | "typeof" => "Zyn spells it `type_of(x)`.",
-        "pass" => "An empty block is `{}`.",
-        _ => return None,
-    })
-}
-
-fn foreign_type(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "int" | "Int" | "Integer" | "long" | "i8" | "i16" | "i32" | "i128" | "isize" | "u16" | "u32"
-        | "u64" | "usize" => "Zyn's integer is `i64`.",
-        "float" | "Float" | "double" | "Double" | "f32" | "number" => "Zyn's float is `f64`.",
-        "String" | "string" | "Str" => "Zyn spells it `str`.",
-        "boolean" | "Boolean" | "Bool" => "Zyn spells it `bool`.",
-        "byte" => "Zyn spells it `u8`.",
-        "void" | "Void" | "Unit" | "None" => "The type of no value is `()`.",
-        "Vec" | "list" | "List" | "array" => "Zyn spells it `Array<T>`.",
-        "dict" | "Dict" | "Dictionary" | "HashMap" | "BTreeMap" => "Zyn spells it `Map<K, V>`.",
-        "set" | "HashSet" | "BTreeSet" => "Zyn spells it `Set<T>`.",
-        "Optional" | "Maybe" => "Zyn spells it `Option<T>`.",
-        "Iterator" | "Iterable" => "Zyn spells it `Stream<T>`.",
-        "Display" | "Debug" | "ToString" => "Zyn spells it `Show`, with `def show(self) -> str`.",
-        "PartialEq" | "Equatable" => "Zyn spells it `Eq`.",
-        "PartialOrd" | "Comparable" => "Zyn spells it `Ord`.",
-        "Hashable" => "Zyn spells it `Hash`.",
-        "Clone" | "Copy" => "Every value can be copied, so no bound is needed.",
-        "Drop" => "A destructor is `def drop(self)` in the plain `impl` of a `@reference` struct.",
-        "Box" | "Rc" | "VecDeque" | "BinaryHeap" => return foreign_name(name),
-        _ => return None,
-    })
-}
-
-/// The names that Zyn's library may have for another language's method.
-fn foreign_method(name: &str) -> &'static [&'static str] {
-    match name {
-        "append" | "add" | "push_back" | "put" => &["push", "insert"],
-        "length" | "size" | "count" => &["len"],
-        "includes" | "has" | "contains_key" | "has_key" => &["contains"],
-        "to_string" | "toString" | "str" => &["to_str"],
-        "upper" | "to_uppercase" | "toUpperCase" | "uppercased" => &["to_upper"],
-        "lower" | "to_lowercase" | "toLowerCase" | "lowercased" => &["to_lower"],
-        "strip" => &["trim"],
-        "delete" | "discard" | "erase" => &["remove"],
-        "entries" => &["items"],
-        "reduce" => &["fold"],
-        "rev" => &["reversed"],
-        "sort_by_key" => &["sort_by"],
-        "index" | "indexOf" | "index_of" => &["find", "position"],
-        "powi" | "powf" => &["pow"],
-        "is_alphabetic" | "is_ascii_alphabetic" => &["is_alpha"],
-        "is_ascii_digit" | "is_numeric" => &["is_digit"],
-        _ => &[],
-    }
-}
 
 fn did_you_mean(name: String) -> String {
     format!("Did you mean `{name}`?")
@@ -157,12 +67,12 @@ impl Checker<'_> {
     }
 
     pub fn suggest_type(&mut self, name: &str) -> Option<String> {
-        if let Some(hint) = foreign_type(name) {
+        if let Some(hint) = foreign::type_name(name) {
             return Some(hint.to_owned());
         }
         if name.len() == 1 && name.starts_with(char::is_uppercase) {
             return Some(format!(
-                "Declare a type parameter after the name that it belongs to: `name<{name}>`."
+                "A type parameter is declared first: `def f<{name}>(...)`, `impl<{name}> Stack<{name}>`."
             ));
         }
         let own = self.may_suggest().then(|| self.own_names(false))?;
@@ -174,7 +84,7 @@ impl Checker<'_> {
         if let Some(hint) = self.may_suggest().then(|| self.qualify(name)).flatten() {
             return Some(hint);
         }
-        if let Some(hint) = foreign_name(&text) {
+        if let Some(hint) = foreign::name(&text) {
             return Some(hint.to_owned());
         }
         let own = self.may_suggest().then(|| self.own_names(true))?;
@@ -188,8 +98,11 @@ impl Checker<'_> {
         if let Some(head) = self.context.generics.self_type.map(|ty| self.terms.head(ty.into())) {
             let is_field = matches!(head, Head::Adt(id)
                 if self.terms.pool.adt(id).kind != AdtKind::Enum && self.adts[id.index()].members.contains_key(&name));
-            if is_field || self.methods.contains_key(&(head, name)) {
-                return Some(did_you_mean(format!("self.{text}")));
+            let method = self.methods.get(&(head, name)).and_then(|list| list.first()).map(|it| it.function);
+            if is_field || method.is_some() {
+                let is_static =
+                    !is_field && method.is_some_and(|method| !self.signature(method).has_receiver);
+                return Some(did_you_mean(format!("{}.{text}", if is_static { "Self" } else { "self" })));
             }
         }
         let mut enums = self.adts.iter().zip(&self.terms.pool.adts).filter(|it| it.1.kind == AdtKind::Enum);
@@ -211,8 +124,13 @@ impl Checker<'_> {
 
     pub fn suggest_module_member(&mut self, module: ScopeId, name: &str) -> Option<String> {
         let names: Vec<Symbol> = self.may_suggest().then(|| self.public_names(module).collect())?;
-        let foreign = foreign_name(name).filter(|_| self.scopes[module.index()].is_library);
-        self.nearest_symbol(name, names).map(did_you_mean).or(foreign.map(str::to_owned))
+        if let Some(hint) = foreign::name(name).filter(|_| self.scopes[module.index()].is_library) {
+            return Some(hint.to_owned());
+        }
+        let mut texts: Vec<Rc<str>> = names.iter().map(|&name| self.text(name)).collect();
+        texts.sort();
+        let all = (!texts.is_empty()).then(|| format!("It has {}.", listed(&texts)));
+        self.nearest_symbol(name, names).map(did_you_mean).or(all)
     }
 
     fn method_names(&mut self, head: Head) -> Vec<Symbol> {
@@ -232,6 +150,12 @@ impl Checker<'_> {
         names
     }
 
+    pub fn has_method(&mut self, head: Head, name: &str) -> bool {
+        self.load_impls(head);
+        let methods = self.names.find(name).and_then(|name| self.methods.get(&(head, name)));
+        methods.is_some_and(|list| list.iter().any(|it| self.functions[it.function.index()].is_pub))
+    }
+
     /// The hint for a field, or with `is_call` a method or variant, that a type lacks.
     pub fn suggest_member(&mut self, term: Term, name: Symbol, is_call: bool) -> Option<String> {
         let (text, head) = (self.text(name), self.terms.head(term));
@@ -241,10 +165,10 @@ impl Checker<'_> {
         if methods.contains(&name) {
             return Some(format!("`{text}` is a method: `.{text}()`."));
         }
-        if let Some(spelling) = foreign_method(&text).iter().find(|spelling| has(self, spelling)) {
+        if let Some(spelling) = foreign::method(&text).iter().find(|spelling| has(self, spelling)) {
             return Some(format!("Zyn spells it `.{spelling}()`."));
         }
-        if let Some(hint) = self.explain_absence(term, head, name) {
+        if let Some(hint) = self.explain_absence(term, head, name, is_call) {
             return Some(hint);
         }
         let mut members = Vec::new();
@@ -264,29 +188,44 @@ impl Checker<'_> {
                     Some(format!("Its variants are {}.", listed(&names)))
                 }
                 (true, false) => Some("An enum is taken apart with `match`.".to_owned()),
+                (false, true) if members.iter().any(|member| member.1 == name) => {
+                    Some(format!("`{text}` is a field, which each value has its own of."))
+                }
+                (false, true) if &*text == "new" && !names.is_empty() => {
+                    Some("A struct has only the functions that its `impl` writes. Use a literal: `Point { x: 1 }`.".to_owned())
+                }
                 (false, false) if !names.is_empty() => Some(format!("It has {}.", listed(&names))),
                 _ => None,
             }
         })
     }
 
-    fn explain_absence(&mut self, term: Term, head: Head, name: Symbol) -> Option<String> {
+    fn explain_absence(&mut self, term: Term, head: Head, name: Symbol, is_call: bool) -> Option<String> {
         let has_member = |checker: &mut Self, head: Head| {
             checker.method_names(head).contains(&name)
                 || matches!(head, Head::Adt(id) if checker.adts[id.index()].members.contains_key(&name))
         };
-        let is_fallible = self.is_known(term, self.known.option) || self.is_known(term, self.known.result);
+        let owner = self.head_name(head).filter(|_| self.is_library_type(head)).unwrap_or_default();
+        if let Some(idiom) = foreign::idiom(&owner, &self.text(name)) {
+            return Some(idiom.to_owned());
+        }
+        let is_fallible = self.is_fallible(term);
         let inner = self.terms.argument(term, 0).filter(|_| is_fallible).map(|inner| self.terms.head(inner));
-        let hint = match &*self.text(name) {
-            "clone" | "copy" | "to_owned" | "to_vec" => "Assigning or passing a value copies it already.",
-            "iter" | "into_iter" | "collect" if head == Head::Array => {
-                "An array has the sequence methods itself; leave this out."
-            }
+        let hint = match head {
+            _ if term == Term::UNIT => NO_VALUE,
+            Head::Map if !is_call => "The value of a key is `map[\"key\"]`. Named fields need a struct.",
+            Head::Interface(_) if !is_call => "Of an interface, only its methods are known.",
             _ if inner.is_some_and(|inner| has_member(self, inner)) => {
                 "The value inside has it. Get that out first, with `?`, `?? default`, `.unwrap()` or `match`."
             }
             _ if self.is_known(term, self.known.stream) && has_member(self, Head::Array) => {
                 "An array has it, and `.collect()` makes one of a stream."
+            }
+            _ if self.has_method(head, "items") && has_member(self, Head::Array) => {
+                "An array has it, and `.items()` gives the content as one."
+            }
+            _ if term == Term::STR && has_member(self, Head::Leaf(zyn_types::Ty::CHAR)) => {
+                "A `char` has it. For a whole string, write `text.chars().all(|c| ...)`."
             }
             _ if term == Term::INT && has_member(self, Head::Leaf(zyn_types::Ty::FLOAT)) => {
                 "`f64` has it. Convert first: `(n as f64)`."

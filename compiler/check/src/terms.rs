@@ -384,6 +384,12 @@ impl Terms {
         ty
     }
 
+    /// A type for messages, with `i64` for what is not known.
+    pub fn example(&mut self, term: Term) -> Ty {
+        let mut chosen = self.variables(term).into_iter().map(|variable| (variable, Ty::INT)).collect();
+        self.approximate(term, &mut chosen)
+    }
+
     /// Makes two terms equal, or changes nothing.
     pub fn unify(&mut self, left: Term, right: Term) -> bool {
         left == right || self.attempt(left, right, true)

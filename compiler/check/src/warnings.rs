@@ -74,7 +74,7 @@ impl Checker<'_> {
         }
         for ((local, facts), is_used) in body.locals.iter().zip(&draft.facts).zip(is_used) {
             if !is_used
-                && matches!(facts.origin, Origin::Let | Origin::For | Origin::Arm)
+                && matches!(facts.origin, Origin::Let | Origin::For | Origin::Counter | Origin::Arm)
                 && !local.name.starts_with('_')
             {
                 let warning = Diagnostic::warning(

@@ -12,17 +12,49 @@ mod parser;
 mod token;
 
 pub use ast::Ast;
+use lexer::Extent;
 pub use names::{Names, Symbol};
 use zyn_source::{Diagnostic, FileId, Span, limits};
 
 /// Parses one file. There is always a tree; the mistakes in it are added to `diagnostics`.
 pub fn parse(file: FileId, text: &str, names: &mut Names, diagnostics: &mut Vec<Diagnostic>) -> Ast {
+    parse_file(file, text, Extent::Whole, names, diagnostics)
+}
+
+/// Parses the declarations of a file, but of each function only the modifiers and the name. A program uses few
+/// of a library's functions, and pays for no others.
+pub fn parse_outline(file: FileId, text: &str, names: &mut Names, diagnostics: &mut Vec<Diagnostic>) -> Ast {
+    parse_file(file, text, Extent::Outline, names, diagnostics)
+}
+
+/// Parses in full the function that has this span in the outline of `text`, into a tree of its own.
+pub fn parse_function(
+    span: Span,
+    text: &str,
+    names: &mut Names,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> (Ast, ast::FunctionId) {
+    let text = &text[..span.end as usize];
+    let lexed = lexer::lex(span.file, text, Extent::From(span.start as usize));
+    let (ast, mut errors) = parser::function(span.file, text, lexed, names);
+    diagnostics.append(&mut errors);
+    let function = ast::FunctionId(ast.functions.len() as u32 - 1);
+    (ast, function)
+}
+
+fn parse_file(
+    file: FileId,
+    text: &str,
+    extent: Extent,
+    names: &mut Names,
+    diagnostics: &mut Vec<Diagnostic>,
+) -> Ast {
     if text.len() > limits::SOURCE_BYTES {
         let label = format!("a source file holds at most {} MiB", limits::SOURCE_BYTES >> 20);
         diagnostics.push(Diagnostic::error("this file is too large", Span { file, start: 0, end: 0 }, label));
         return Ast::default();
     }
-    let (ast, mut errors) = parser::parse(file, text, lexer::lex(file, text), names);
+    let (ast, mut errors) = parser::file(file, text, lexer::lex(file, text, extent), names);
     errors.sort_by_key(|error| error.primary.span.start);
     diagnostics.append(&mut errors);
     ast

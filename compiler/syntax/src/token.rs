@@ -130,6 +130,8 @@ pub enum Kind {
     Broken,
     /// A closing bracket that closes nothing.
     Stray,
+    /// In an outline, all of a function after its name.
+    Skipped,
     End,
 }
 

@@ -10,7 +10,7 @@ use super::{Expect, OpenKind, Origin, Reason};
 use crate::checker::Checker;
 use crate::declarations::{Home, Scope, ScopeId};
 use crate::declare::item_name;
-use crate::terms::{Excuse, Term};
+use crate::terms::{Excuse, Head, Term};
 
 /// How far a run of statements gets.
 #[derive(Clone, Copy, Default)]
@@ -72,6 +72,9 @@ impl Checker<'_> {
             Expect::Type(expected, reason) if !self.terms.unify(Term::UNIT, expected) => {
                 let hint = match last_expr {
                     Some(_) => "A block gives its last expression, unless `;` follows it.",
+                    None if stmts.is_empty() && self.terms.head(expected) == Head::Map => {
+                        "An empty map is `[:]`."
+                    }
                     None => "End the block with the value that it gives.",
                 };
                 self.mismatch(
@@ -140,33 +143,6 @@ impl Checker<'_> {
         }
     }
 
-    /// Checks an expression whose value is not used.
-    fn discarded(&mut self, id: ast::ExprId) -> ExprId {
-        let expr = self.expr(id, Expect::Nothing);
-        let term = self.term_of(expr);
-        if self.is_known(term, self.known.result) {
-            let warning =
-                Diagnostic::warning("this `Result` is ignored", self.span_of(expr), "it may be an `Err`");
-            self.draft
-                .warnings
-                .push(warning.hint("Handle it with `?`, `.unwrap()` or `match`, or write `let _ = ...`."));
-        }
-        expr
-    }
-
-    /// Likewise, but the outcome has the type `()` unless it does not finish.
-    pub(super) fn discard(&mut self, id: ast::ExprId) -> ExprId {
-        let expr = self.discarded(id);
-        if matches!(self.term_of(expr), Term::UNIT | Term::NEVER) {
-            return expr;
-        }
-        self.add(
-            ExprKind::Block { statements: vec![Statement::Expr(expr)], value: None },
-            Term::UNIT,
-            self.span_of(expr),
-        )
-    }
-
     fn let_statement(
         &mut self,
         pattern: ast::PatternId,
@@ -178,6 +154,12 @@ impl Checker<'_> {
         let ast = self.ast();
         let span = ast[pattern].span;
         let lesson = self.round.lessons.get(&span).map(|&ty| Term::from(ty));
+        let pending = self.draft.pending_closures.len();
+        if let (ast::PatternKind::Binding { name, .. }, ast::ExprKind::Closure { .. }) =
+            (&ast[pattern].kind, &ast[value].kind)
+        {
+            self.draft.pending_closures.push(name.symbol);
+        }
         let (value, term) = match (ty, lesson) {
             (Some(ty), _) => {
                 let term = self.annotation(ty);
@@ -187,6 +169,8 @@ impl Checker<'_> {
             (None, Some(lesson)) => (self.check(value, lesson, Reason::Plain), lesson),
             (None, None) => self.value(value),
         };
+        self.draft.pending_closures.truncate(pending);
+        self.check_floor_division(value);
         let term = self.terms.default_numbers(term, Excuse::Tainted);
         self.check_depth(span);
         if !matches!(ast[pattern].kind, ast::PatternKind::Wildcard) {
@@ -202,7 +186,9 @@ impl Checker<'_> {
     fn diverging_block(&mut self, block: ast::ExprId) -> ExprId {
         let expr = self.infer(block);
         if !matches!(self.term_of(expr), Term::NEVER | Term::UNKNOWN) {
-            let hint = "End it with `return`, `break`, `continue` or `panic(...)`.".to_owned();
+            let hint =
+                "End it with `return`, `break`, `continue`, `panic(...)` or a function that is `-> Never`."
+                    .to_owned();
             let title = "the `else` of a `let` must not finish";
             self.error_with_hint(
                 title,

@@ -2,7 +2,7 @@
 
 use zyn_source::Span;
 use zyn_syntax::ast;
-use zyn_types::tree::{Arm, ExprId, ExprKind, PatternId, PatternKind};
+use zyn_types::tree::{Arm, BinaryOp, ExprId, ExprKind, PatternId, PatternKind};
 
 use super::destructure::Binder;
 use super::{Deferred, Expect, Origin, Reason};
@@ -18,6 +18,13 @@ pub(super) struct Join {
     /// Nothing was expected, so the first branch that finishes decides.
     is_open: bool,
     finishes: bool,
+}
+
+/// The head of an `if` or `while`: `subject`, or `let pattern = subject && guard`.
+pub(super) struct Test {
+    pub subject: ExprId,
+    pub pattern: Option<PatternId>,
+    pub guard: Option<ExprId>,
 }
 
 impl Join {
@@ -73,24 +80,23 @@ impl Checker<'_> {
         expect: Expect,
     ) -> ExprId {
         let mut join = self.join(if otherwise.is_some() { expect } else { Expect::Nothing });
-        let (subject, pattern, then) = self.scoped(|checker| {
-            let (subject, pattern) = checker.condition(condition);
-            (subject, pattern, checker.branch(&mut join, Some(then), span))
-        });
+        let (Test { subject, pattern, guard }, then) = self
+            .scoped(|checker| (checker.condition(condition), checker.branch(&mut join, Some(then), span)));
         if otherwise.is_none()
             && let Expect::Type(expected, reason) = expect
             && self.frame().result != Term::UNKNOWN
             && !self.terms.unify(Term::UNIT, expected)
         {
             let head = Span { end: self.span_of(subject).end, ..span };
-            let hint = "An `if` without `else` gives no value. Add an `else`.".to_owned();
+            let hint =
+                "An `if` without `else` gives no value. Add an `else`, or a value after it.".to_owned();
             self.mismatch(head, expected, Term::UNIT, reason, Some(hint));
             return self.invalid(span);
         }
         let kind = match pattern {
             Some(pattern) => {
                 let otherwise = self.branch(&mut join, otherwise, span);
-                self.two_way_match(subject, pattern, then, otherwise)
+                self.two_way_match(subject, Arm { pattern, guard, body: then }, otherwise)
             }
             None => {
                 join.finishes |= otherwise.is_none();
@@ -102,26 +108,34 @@ impl Checker<'_> {
     }
 
     /// Checks the head of an `if` or `while`, and declares what its pattern binds.
-    pub(super) fn condition(&mut self, condition: ast::Condition) -> (ExprId, Option<PatternId>) {
+    pub(super) fn condition(&mut self, condition: ast::Condition) -> Test {
         let Some(pattern) = condition.pattern else {
-            return (self.check(condition.value, Term::BOOL, Reason::Condition), None);
+            let subject = self.check(condition.value, Term::BOOL, Reason::Condition);
+            return Test { subject, pattern: None, guard: None };
         };
-        let (subject, term) = self.value(condition.value);
-        (subject, Some(self.bind(pattern, term, Binder::new(Origin::Arm, true))))
+        let (mut value, mut guards) = (condition.value, Vec::new());
+        while let ast::ExprKind::Binary { op: ast::BinaryOp::And, left, right, .. } =
+            self.context.ast[value].kind
+        {
+            guards.push(right);
+            value = left;
+        }
+        let (subject, term) = self.value(value);
+        let pattern = Some(self.bind(pattern, term, Binder::new(Origin::Arm, true)));
+        let guard = guards.into_iter().rev().fold(None, |before, guard| {
+            let guard = self.check(guard, Term::BOOL, Reason::Condition);
+            let both = |before| {
+                self.add(ExprKind::Binary(BinaryOp::And, before, guard), Term::BOOL, self.span_of(guard))
+            };
+            Some(before.map_or(guard, both))
+        });
+        Test { subject, pattern, guard }
     }
 
-    pub(super) fn two_way_match(
-        &mut self,
-        subject: ExprId,
-        pattern: PatternId,
-        then: ExprId,
-        otherwise: ExprId,
-    ) -> ExprKind {
-        let term = self.draft.types[self.draft.patterns[pattern.index()].ty.index()];
-        let rest = self.add_pattern(PatternKind::Wildcard, term);
-        let arms =
-            [(pattern, then), (rest, otherwise)].map(|(pattern, body)| Arm { pattern, guard: None, body });
-        ExprKind::Match(subject, arms.into())
+    pub(super) fn two_way_match(&mut self, subject: ExprId, first: Arm, otherwise: ExprId) -> ExprKind {
+        let term = self.draft.types[self.draft.patterns[first.pattern.index()].ty.index()];
+        let pattern = self.add_pattern(PatternKind::Wildcard, term);
+        ExprKind::Match(subject, vec![first, Arm { pattern, guard: None, body: otherwise }])
     }
 
     pub(super) fn match_expr(
@@ -132,12 +146,16 @@ impl Checker<'_> {
         expect: Expect,
     ) -> ExprId {
         let ast = self.ast();
-        let (subject, term) = self.value(subject);
+        let (subject, mut term) = self.value(subject);
         let mut join = self.join(expect);
         let (mut typed, mut covered) = (Vec::with_capacity(arms.len()), Vec::with_capacity(arms.len()));
         for arm in arms {
             self.scoped(|checker| {
                 let pattern = checker.bind(arm.pattern, term, Binder::new(Origin::Arm, true));
+                // Arms that are written for another type are one mistake.
+                if std::mem::take(&mut checker.draft.misfit) == Some(term) {
+                    term = Term::UNKNOWN;
+                }
                 let guard = arm.guard.map(|guard| checker.check(guard, Term::BOOL, Reason::Condition));
                 typed.push(Arm { pattern, guard, body: checker.branch(&mut join, Some(arm.body), span) });
                 covered.push(CoveredArm {

@@ -13,6 +13,7 @@ use super::places::Change;
 use super::{Deferred, Expect, Need, OpenKind, Reason};
 use crate::checker::{Checker, counted};
 use crate::declarations::{Owner, Special, State};
+use crate::foreign;
 use crate::rounds::Stuck;
 use crate::terms::{Class, Head, Term};
 
@@ -171,7 +172,10 @@ impl Checker<'_> {
         let Expect::Type(expected, _) = expect else { return };
         let may_convert = matches!(self.terms.head(expected), Head::Interface(_))
             || self.is_known(expected, self.known.stream);
-        if result != Term::NEVER && !(may_convert && self.terms.head(result) == Head::Variable) {
+        if result != Term::NEVER
+            && expected != Term::NEVER
+            && !(may_convert && self.terms.head(result) == Head::Variable)
+        {
             self.terms.unify(result, expected);
         }
     }
@@ -223,19 +227,23 @@ impl Checker<'_> {
         let slots: smallvec::SmallVec<[Slot; 4]> = ((0..).zip(&signature.params).skip(skipped))
             .map(|(position, param)| Slot {
                 term: self.terms.instantiate(param.ty, &applied.arguments),
-                is_mut: param.is_mut,
+                is_mut: signature.changes(position as usize),
                 reason: Reason::Argument(function, position),
             })
             .collect();
         let mut exprs = self.arguments(arguments, &slots);
         exprs.splice(0..0, receiver);
-        if signature.params.iter().any(|param| param.is_mut) {
+        if signature.has_fixed_receiver {
+            // A block is no place, so nothing is written back.
+            let (value, term) = (Some(exprs[0]), self.term_of(exprs[0]));
+            exprs[0] = self.add(ExprKind::Block { statements: Vec::new(), value }, term, span);
+        }
+        if signature.changes_any() {
             let is_only_change = self.terms.resolve(result) == Term::UNIT;
-            let changed =
-                exprs.iter().zip(&signature.params).enumerate().filter(|(_, (_, param))| param.is_mut);
+            let changed = exprs.iter().enumerate().filter(|&(position, _)| signature.changes(position));
             let how =
                 |position| if position < skipped { Change::Receiver(function) } else { Change::Argument };
-            let changed: Vec<_> = changed.map(|(position, (&expr, _))| (expr, how(position))).collect();
+            let changed: Vec<_> = changed.map(|(position, &expr)| (expr, how(position))).collect();
             self.change_all(&changed, span, is_only_change);
         }
         for bound in &signature.generics.bounds {
@@ -243,7 +251,8 @@ impl Checker<'_> {
                 [bound.param, bound.interface].map(|ty| self.terms.instantiate(ty, &applied.arguments));
             self.require(subject, interface, span, Need::Call(function));
         }
-        let first_open = if receiver.is_some() { signature.inherited } else { 0 };
+        let is_interface = matches!(self.functions[function.index()].owner, Owner::Interface(..));
+        let first_open = if receiver.is_some() && !is_interface { signature.inherited } else { 0 };
         for (&term, &param) in applied.arguments.iter().zip(&signature.generics.names).skip(first_open) {
             let function = self.functions[function.index()].name;
             self.keep_open(term, span, OpenKind::TypeArgument { function, param });
@@ -253,24 +262,24 @@ impl Checker<'_> {
     }
 
     fn wrong_function_arity(&mut self, function: FunctionId, wanted: usize, given: usize, span: Span) {
-        let decl = &self.functions[function.index()];
+        let (signature, decl) = (self.signature(function), &self.functions[function.index()]);
         let (name, declared, is_library) = (self.text(decl.name), decl.span, self.is_library(decl.home));
         let mut error = self.wrong_arity(&format!("`{name}`"), wanted, given, span);
-        if is_library {
-            error.hint = self.spell_parameters(function).map(|params| format!("It is `{name}({params})`."));
+        error.hint = if signature.has_receiver && wanted == signature.params.len() && given + 1 == wanted {
+            Some(format!("It is a method. Call it on a value: `value.{name}(...)`."))
+        } else if let Some(idiom) = foreign::arity(&name, given).filter(|_| is_library) {
+            Some(idiom.to_owned())
         } else {
-            error = error.label(declared, "declared here");
-        }
-        self.report(error);
+            self.spell_parameters(function).map(|params| format!("It is `{name}({params})`."))
+        };
+        self.report(if is_library { error } else { error.label(declared, "declared here") });
     }
 
-    fn spell_parameters(&self, function: FunctionId) -> Option<String> {
-        let decl = &self.functions[function.index()];
-        let crate::declarations::Source::Written(written) = decl.source else { return None };
-        let ast = self.ast_of(decl.home);
+    fn spell_parameters(&mut self, function: FunctionId) -> Option<String> {
+        let (ast, written) = self.syntax_of(function)?;
         let params =
             ast[written].params.iter().map(|param| self.quote(param.name.span.to(ast[param.ty].span)));
-        Some(params.collect::<Option<Vec<_>>>()?.join(", "))
+        Some(params.collect::<Option<Vec<_>>>()?.join(", ")).filter(|params| !params.is_empty())
     }
 
     fn callee(&mut self, applied: &Applied, inherited: usize) -> Callee {
@@ -338,9 +347,14 @@ impl Checker<'_> {
                 self.report(error);
                 self.terms.taint(term);
             }
-            (Some(_), _) => {
+            (Some((_, head)), _) => {
                 let label = format!("this is `{}`, not a function", self.describe(term));
-                self.error("this cannot be called", self.span_of(callee), label);
+                let hint = match (self.kind_of(callee), head, arguments.len()) {
+                    (ExprKind::Field(..), _, 0) => Some("A field is read without `()`.".to_owned()),
+                    (_, Head::Array | Head::Map, 1) => Some("An index goes in square brackets.".to_owned()),
+                    _ => None,
+                };
+                self.error_with_hint("this cannot be called", self.span_of(callee), label, hint);
             }
             (None, _) => {}
         }

@@ -41,7 +41,12 @@ impl Checker<'_> {
         let (patterns, body) = self.scoped(|checker| {
             let patterns =
                 params.iter().zip(&parts).map(|(param, &term)| checker.closure_param(param.pattern, term));
-            (patterns.collect(), checker.check(body, parts[params.len()], reason))
+            let patterns = patterns.collect();
+            // A callback such as `|x| seen.insert(x)` need not end in `;`.
+            if result.is_none() && checker.terms.resolve(parts[params.len()]) == Term::UNIT {
+                return (patterns, checker.discard(body));
+            }
+            (patterns, checker.check(body, parts[params.len()], reason))
         });
         let captures = self.draft.frames.pop().map(|frame| frame.captures).unwrap_or_default();
         let term = self.terms.apply(Head::Function, &parts);
@@ -95,7 +100,7 @@ impl Checker<'_> {
         let params: TermList = match &callable {
             Callable::Function(applied) => {
                 let signature = self.signature(applied.function);
-                if signature.params.iter().any(|param| param.is_mut) {
+                if signature.changes_any() {
                     let name = self.text(self.functions[applied.function.index()].name);
                     let hint = "Call it inside a closure.".to_owned();
                     self.error_with_hint(

@@ -1,13 +1,13 @@
 //! Holds an expression against the type that its context expects, and words the mismatches.
 
-use zyn_source::{Diagnostic, Span};
+use zyn_source::Span;
 use zyn_syntax::ast;
-use zyn_types::tree::{ExprId, ExprKind};
+use zyn_types::tree::{ExprId, ExprKind, Literal};
 use zyn_types::{Builtin, FunctionId, Ty};
 
 use super::Need;
 use crate::checker::Checker;
-use crate::declarations::Source;
+use crate::declarations::Owner;
 use crate::rounds::Stuck;
 use crate::terms::{Class, Excuse, Head, Term, TermList};
 
@@ -101,6 +101,15 @@ impl Checker<'_> {
         if self.terms.unify(found, expected) {
             return expr;
         }
+        if self.terms.resolve(expected) == Term::UNIT
+            && matches!(reason, Reason::Result(_) | Reason::Branch(_))
+            && self.is_by_product(expr)
+        {
+            return self.without_value(expr);
+        }
+        if found == Term::CHAR && self.takes_any_text(expected, reason) {
+            return self.char_as_text(expr, span);
+        }
         let stream = self.known.stream.map(Head::Adt);
         let conversion = match (self.terms.head(found), self.terms.head(expected)) {
             (from, to) if from == to => None,
@@ -116,6 +125,10 @@ impl Checker<'_> {
             && let (Some(from), Some(to)) = (self.terms.argument(found, 0), self.terms.argument(expected, 0))
             && self.terms.unify(from, to)
         {
+            if method == "collect" && self.draft.endless_ranges.contains(&expr) {
+                let hint = "Give it an end, or `.take(n)` of it.".to_owned();
+                self.error_with_hint("this range has no end", span, "an array is needed here", hint);
+            }
             return self.call_library_method(expr, method, &[], span);
         }
         let hint = self.mismatch_hint(expr, expected, found, reason);
@@ -123,118 +136,18 @@ impl Checker<'_> {
         self.invalid(span)
     }
 
-    pub(super) fn mismatch(
-        &mut self,
-        span: Span,
-        expected: Term,
-        found: Term,
-        reason: Reason,
-        hint: Option<String>,
-    ) {
-        let (wanted, given) = (self.describe(expected), self.describe(found));
-        let label = match reason {
-            _ if wanted == given => "these are different types of one name".to_owned(),
-            Reason::Condition => "a condition must be a `bool`".to_owned(),
-            _ => format!("this is `{given}`"),
-        };
-        let title = format!("type mismatch: expected `{wanted}`, found `{given}`");
-        let error = Diagnostic { hint, ..Diagnostic::error(title, span, label) };
-        let cause = match reason {
-            Reason::Annotation(at) => Some((at, "expected because of this".to_owned())),
-            Reason::Result(at) => at.map(|at| (at, "the return type is stated here".to_owned())),
-            Reason::Argument(function, position) => self
-                .param_span(function, position)
-                .map(|at| (at, "the parameter is declared here".to_owned())),
-            Reason::Branch(at) => Some((at, format!("an earlier branch gives `{wanted}`"))),
-            Reason::Element(at) => Some((at, format!("the first is `{wanted}`"))),
-            Reason::Operand(at) | Reason::Assignment(at) => Some((at, format!("this is `{wanted}`"))),
-            Reason::Plain | Reason::Condition => None,
-        };
-        self.report(cause.into_iter().fold(error, |error, (at, text)| error.label(at, text)));
-        self.terms.taint(expected);
-        self.terms.taint(found);
+    /// Whether this is a `str` parameter of one of the library's methods of `str`, where a `char` will do.
+    fn takes_any_text(&mut self, expected: Term, reason: Reason) -> bool {
+        let Reason::Argument(function, 1..) = reason else { return false };
+        let Owner::Impl(owner) = self.functions[function.index()].owner else { return false };
+        let owner = &self.impls[owner.index()];
+        owner.is_library && owner.target == Ty::STR && self.terms.resolve(expected) == Term::STR
     }
 
-    pub(super) fn param_span(&mut self, function: FunctionId, position: u32) -> Option<Span> {
-        let decl = &self.functions[function.index()];
-        let (Source::Written(written), false) = (decl.source, self.is_library(decl.home)) else {
-            return None;
-        };
-        let ast = self.ast_of(decl.home);
-        let position = position.checked_sub(ast[written].receiver.is_some().into())?;
-        ast[written].params.get(position as usize).map(|param| param.name.span.to(ast[param.ty].span))
-    }
-
-    fn mismatch_hint(&mut self, expr: ExprId, expected: Term, found: Term, reason: Reason) -> Option<String> {
-        let expected = self.terms.resolve(expected);
-        let is_number = |checker: &mut Self, term: Term| {
-            [Term::INT, Term::FLOAT, Term::BYTE].contains(&term)
-                || checker.terms.as_variable(term).is_some_and(|(class, _)| class != Class::Any)
-        };
-        let holds = |checker: &mut Self, outer: Term, adt, inner: Term| {
-            checker.is_known(outer, adt)
-                && checker.terms.argument(outer, 0).is_some_and(|held| checker.terms.could_unify(held, inner))
-        };
-        let is_callable = self.terms.head(found) == Head::Function
-            && self
-                .terms
-                .arguments(found)
-                .last()
-                .is_some_and(|&result| self.terms.could_unify(result, expected));
-        let hint = if self.terms.head(expected) == Head::Variable && !is_number(self, expected)
-            || self.terms.head(found) == Head::Variable && !is_number(self, found)
-        {
-            "A type cannot contain itself, except through a struct or an enum."
-        } else if matches!(self.kind_of(expr), ExprKind::Assign { op: None, .. }) && expected == Term::BOOL {
-            "`=` assigns; `==` compares."
-        } else if is_number(self, expected) && is_number(self, found) {
-            return Some(self.conversion_hint(expected, found, reason));
-        } else if expected == Term::BOOL && is_number(self, found) {
-            "Compare it, as in `n != 0`."
-        } else if expected == Term::BOOL && self.is_known(found, self.known.option) {
-            "Ask `.is_some()`, or use `if let Some(x) = ...`."
-        } else if expected == Term::BOOL && (found == Term::STR || self.terms.head(found) == Head::Array) {
-            "To ask whether it has any content, write `!x.is_empty()`."
-        } else if holds(self, found, self.known.option, expected) {
-            "It may be `None`. Use `?? default`, `?`, `.unwrap()` or `match`."
-        } else if holds(self, found, self.known.result, expected) {
-            "It may be an `Err`. Use `?`, `?? default`, `.unwrap()` or `match`."
-        } else if holds(self, expected, self.known.option, found) {
-            "Wrap it: `Some(...)`."
-        } else if holds(self, expected, self.known.result, found) {
-            "Wrap it: `Ok(...)`."
-        } else if expected == Term::UNIT && !matches!(reason, Reason::Argument(..)) {
-            "To discard the value, put `;` after it."
-        } else if is_callable {
-            "This is a function. Call it with `(...)`."
-        } else if found == Term::STR && expected == Term::CHAR {
-            "A character has single quotes: `'a'`."
-        } else if found == Term::STR && is_number(self, expected) && !matches!(reason, Reason::Operand(_)) {
-            "`text.parse<i64>()` reads a number from a string."
-        } else if found == Term::STR && self.is_known(expected, self.known.error) {
-            "Write `Error(\"...\")`."
-        } else if expected == Term::STR && (found == Term::CHAR || is_number(self, found)) {
-            "Make it text with `.to_str()`, or use an f-string: `f\"{x}\"`."
-        } else if matches!(reason, Reason::Element(_)) {
-            "All elements have one type. To mix types, annotate the collection with an enum or an interface."
-        } else {
-            return None;
-        };
-        Some(hint.to_owned())
-    }
-
-    fn conversion_hint(&mut self, expected: Term, found: Term, reason: Reason) -> String {
-        match reason {
-            Reason::Operand(_) if found == Term::FLOAT => {
-                "Numbers do not convert by themselves. Convert the left side with `as f64`.".to_owned()
-            }
-            Reason::Assignment(_) if found == Term::FLOAT => {
-                "Start the variable as a float, such as `0.0`, or convert this with `as`.".to_owned()
-            }
-            _ => format!(
-                "Numbers do not convert by themselves. Convert this with `as {}`.",
-                self.describe(expected)
-            ),
+    fn char_as_text(&mut self, expr: ExprId, span: Span) -> ExprId {
+        match *self.kind_of(expr) {
+            ExprKind::Literal(Literal::Char(value)) => self.string(value.to_string().into(), span),
+            _ => self.show(expr, span),
         }
     }
 
@@ -253,11 +166,15 @@ impl Checker<'_> {
                 let name = self.describe(subject);
                 let label = format!("`{name}` does not implement `{}`", self.describe(interface));
                 let hint = match (self.builtin_of(interface), self.terms.head(subject.into())) {
-                    (Some(Builtin::Add), Head::Array) => Some("`xs.extend(ys)` appends an array.".to_owned()),
+                    (Some(Builtin::Add), Head::Array) => Some(
+                        "`xs.chain(ys)` joins two arrays, and `xs.extend(ys)` appends to one.".to_owned(),
+                    ),
                     (Some(Builtin::Add | Builtin::Sub), Head::Leaf(Ty::CHAR)) => {
                         Some("`c as i64` is its code point, and `c.to_str()` its text.".to_owned())
                     }
-                    _ => self.advise_impl(subject, part, lacking),
+                    _ => self
+                        .operator_hint(operator, subject.into())
+                        .or_else(|| self.advise_impl(subject, part, lacking)),
                 };
                 self.error_with_hint(format!("`{operator}` does not work on `{name}`"), span, label, hint);
                 return false;

@@ -49,12 +49,19 @@ pub struct Draft {
     pub(super) loop_count: u32,
     /// The arrays that enclosing `for mut` loops go over.
     pub(super) iterated: Vec<(Place, Span)>,
+    /// The type that the last pattern with an error did not suit.
+    pub(super) misfit: Option<Term>,
+    /// The ranges that are written without an end.
+    pub(super) endless_ranges: HashSet<ExprId>,
+    /// The names that enclosing `let`s are about to bind to closures.
+    pub(super) pending_closures: Vec<Symbol>,
 }
 
 pub(super) struct Frame {
     pub result: Term,
     pub reason: Reason,
-    pub has_returned: bool,
+    /// The first `return` or `?`.
+    pub first_exit: Option<Span>,
     pub first_local: usize,
     pub first_loop: usize,
     pub captures: Vec<LocalId>,
@@ -64,7 +71,7 @@ pub(super) struct Frame {
 impl Frame {
     pub fn new(result: Term, reason: Reason, first_local: usize, first_loop: usize) -> Frame {
         let (captures, captured) = (Vec::new(), HashSet::new());
-        Frame { result, reason, has_returned: false, first_local, first_loop, captures, captured }
+        Frame { result, reason, first_exit: None, first_local, first_loop, captures, captured }
     }
 }
 
@@ -85,6 +92,10 @@ pub enum Origin {
     ClosureParam,
     Let,
     For,
+    /// Of a `for` over a range.
+    Counter,
+    /// A plain `self` that is passed as `mut`; see [`crate::declarations::Signature::has_fixed_receiver`].
+    FixedReceiver,
     Arm,
     /// Made by the checker.
     Hidden,

@@ -27,7 +27,7 @@ struct Fallible {
 impl Checker<'_> {
     fn fallible(&mut self, operand: ExprId, operator: &str) -> Option<Fallible> {
         let (term, _) = self.known(operand)?;
-        if !self.is_known(term, self.known.option) && !self.is_known(term, self.known.result) {
+        if !self.is_fallible(term) {
             let label = format!("this is `{}`, which cannot fail", self.describe(term));
             self.error(format!("`{operator}` needs an `Option` or a `Result`"), self.span_of(operand), label);
             return None;
@@ -50,7 +50,7 @@ impl Checker<'_> {
         };
         let default = self.check(default, fallible.value, Reason::Plain);
         let (pattern, value) = self.success(fallible, span);
-        let kind = self.two_way_match(left, pattern, value, default);
+        let kind = self.two_way_match(left, Arm { pattern, guard: None, body: value }, default);
         self.add(kind, fallible.value, span)
     }
 
@@ -89,7 +89,7 @@ impl Checker<'_> {
 
     fn early_return(&mut self, fallible: Fallible, error: Option<ExprId>, span: Span) -> ExprId {
         let frame = self.frame();
-        frame.has_returned = true;
+        frame.first_exit.get_or_insert(span);
         let result = frame.result;
         let adt = if error.is_some() { self.known.result } else { self.known.option };
         let parts = self.terms.fresh_list(1 + usize::from(error.is_some()));

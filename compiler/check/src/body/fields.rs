@@ -5,6 +5,7 @@ use zyn_syntax::{Symbol, ast};
 use zyn_types::tree::{ExprId, ExprKind};
 use zyn_types::{AdtId, AdtKind, Builtin, Ty};
 
+use super::mismatch::{NO_VALUE, TAKE_OUT};
 use super::{Need, Reason};
 use crate::checker::{Checker, counted};
 use crate::terms::{Head, Term};
@@ -132,11 +133,11 @@ impl Checker<'_> {
             Head::Leaf(Ty::STR) => {
                 Some("Use `s[i..i + 1]` for text, `s.bytes()[i]` for a byte, or `s.chars()`.")
             }
+            Head::Tuple if term == Term::UNIT => Some(NO_VALUE),
             Head::Tuple => Some("The fields of a tuple are `t.0`, `t.1` and so on."),
             _ if self.is_known(term, self.known.stream) => Some("`.collect()` makes an array of a stream."),
-            _ if self.is_known(term, self.known.option) || self.is_known(term, self.known.result) => {
-                Some("Get the value out first, with `?`, `?? default` or `.unwrap()`.")
-            }
+            _ if self.is_fallible(term) => Some(TAKE_OUT),
+            _ if self.has_method(head, "get") => Some("`.get(index)` gives an element, as an `Option`."),
             _ => None,
         };
         let title = format!("`{}` cannot be indexed", self.describe(term));

@@ -123,12 +123,26 @@ impl Checker<'_> {
             self.error_with_hint("this range has no start", span, "only a slice may leave it out", hint);
         }
         let start = match start {
-            Some(start) => self.check(start, Term::INT, Reason::Plain),
+            Some(start) => self.range_start(start),
             None => self.invalid(span),
         };
         let expected = if self.term_of(start) == Term::UNKNOWN { Term::UNKNOWN } else { Term::INT };
         let end = end.map(|end| self.check(end, expected, Reason::Plain));
         [start, end.unwrap_or_else(|| self.integer(i64::MAX, span))]
+    }
+
+    fn range_start(&mut self, id: ast::ExprId) -> ExprId {
+        let start = self.expr(id, Expect::Type(Term::INT, Reason::Plain));
+        let (term @ (Term::CHAR | Term::STR), span) = (self.term_of(start), self.span_of(start)) else {
+            return self.coerce(start, Term::INT, Reason::Plain);
+        };
+        let hint = match term {
+            Term::CHAR => "Count through the codes: `('a' as i64..='z' as i64).map(|n| n as u8 as char)`.",
+            _ => "Strings are joined with `+`.",
+        };
+        let label = format!("this is `{}`", self.describe(term));
+        self.error_with_hint("a range counts integers only", span, label, hint.to_owned());
+        self.invalid(span)
     }
 
     pub(super) fn range_value(
@@ -142,7 +156,11 @@ impl Checker<'_> {
         if bounds.iter().any(|&bound| self.term_of(bound) == Term::UNKNOWN) {
             return self.invalid(span);
         }
-        self.call_library(if inclusive { "range_through" } else { "range" }, &bounds, span)
+        let range = self.call_library(if inclusive { "range_through" } else { "range" }, &bounds, span);
+        if end.is_none() {
+            self.draft.endless_ranges.insert(range);
+        }
+        range
     }
 
     /// The struct that a literal or pattern names.

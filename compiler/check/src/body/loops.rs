@@ -4,10 +4,11 @@ use zyn_source::Span;
 use zyn_syntax::ast::{self, ExprKind as Written};
 use zyn_syntax::{Ast, Symbol};
 use zyn_types::Ty;
-use zyn_types::tree::{ExprId, ExprKind, Iteration, Literal, LoopId, PatternKind};
+use zyn_types::tree::{Arm, ExprId, ExprKind, Iteration, Literal, LoopId, PatternKind};
 
-use super::branches::Join;
+use super::branches::{Join, Test};
 use super::calls::{Slot, written};
+use super::mismatch::{NO_VALUE, TAKE_OUT};
 use super::places::Change;
 use super::{Expect, Origin, Reason};
 use crate::checker::Checker;
@@ -71,15 +72,13 @@ impl Checker<'_> {
         span: Span,
     ) -> ExprId {
         let id = self.enter_loop(label, span, None);
-        let (subject, pattern, mut body) = self.scoped(|checker| {
-            let (subject, pattern) = checker.condition(condition);
-            (subject, pattern, checker.discard(body))
-        });
+        let (Test { subject, pattern, guard }, mut body) =
+            self.scoped(|checker| (checker.condition(condition), checker.discard(body)));
         let left_by_break = self.leave_loop();
         let (condition, term) = match pattern {
             Some(pattern) => {
                 let exit = self.add(ExprKind::Break(id, None), Term::NEVER, span);
-                let step = self.two_way_match(subject, pattern, body, exit);
+                let step = self.two_way_match(subject, Arm { pattern, guard, body }, exit);
                 body = self.add(step, Term::UNIT, span);
                 (None, Term::UNIT)
             }
@@ -107,8 +106,9 @@ impl Checker<'_> {
         let pattern_span = self.context.ast[pattern].span;
         // The sequence is evaluated once, so it is not part of what repeats.
         let id = self.enter_loop(label, self.context.ast[body].span, None);
-        let (pattern, body) = self
-            .scoped(|checker| (checker.bind_certain(pattern, element, Origin::For), checker.discard(body)));
+        let origin = if matches!(source, Iteration::Range { .. }) { Origin::Counter } else { Origin::For };
+        let (pattern, body) =
+            self.scoped(|checker| (checker.bind_certain(pattern, element, origin), checker.discard(body)));
         self.leave_loop();
         self.draft.iterated.truncate(iterated);
         if in_place && !matches!(self.draft.patterns[pattern.index()].kind, PatternKind::Local(_)) {
@@ -200,9 +200,9 @@ impl Checker<'_> {
         let hint = match self.terms.head(term) {
             Head::Leaf(Ty::STR) => "Go over `text.chars()`, `text.bytes()` or `text.lines()`.",
             Head::Leaf(Ty::INT) => "To count, go over `0..n`.",
-            _ if self.is_known(term, self.known.option) || self.is_known(term, self.known.result) => {
-                "Get the value out first, with `?`, `?? default` or `.unwrap()`."
-            }
+            Head::Tuple if term == Term::UNIT => NO_VALUE,
+            Head::Tuple => "The fields of a tuple may differ in type. An array is written `[a, b]`.",
+            _ if self.is_fallible(term) => TAKE_OUT,
             _ => {
                 "`for` goes over ranges, collections, streams and types with `def cursor(self) -> def() -> Option<T>`."
             }

@@ -18,7 +18,7 @@ use crate::bounds::{is_derivable, is_native};
 use crate::checker::Checker;
 use crate::declarations::{BUILTINS, Candidate, Owner};
 use crate::rounds::Stuck;
-use crate::terms::{Excuse, Head, Term, TermList};
+use crate::terms::{Class, Excuse, Head, Term, TermList};
 
 enum Found {
     Method(Applied),
@@ -39,7 +39,7 @@ type Candidates = SmallVec<[Candidate; 2]>;
 
 impl Checker<'_> {
     pub(super) fn method_call(&mut self, call: &ast::MethodCall, span: Span, expect: Expect) -> ExprId {
-        let (name, arguments) = (call.name, written(&call.arguments));
+        let (name, mut arguments) = (call.name, written(&call.arguments));
         let callee = Span { end: name.span.end, ..span };
         let receiver = match self.operand(call.receiver) {
             base @ (Operand::Module(_) | Operand::Type(_)) => {
@@ -49,6 +49,7 @@ impl Checker<'_> {
             base => self.operand_value(base, self.context.ast[call.receiver].span, Expect::Anything),
         };
         let text = self.text(name.symbol);
+        self.type_number(receiver, name, &mut arguments);
         let Some((term, head)) = self.known(receiver) else { return self.failed_call(&arguments, span) };
         if head == Head::Map && &*text == "entry" {
             self.refuse_type_arguments(name, &call.type_arguments);
@@ -80,6 +81,27 @@ impl Checker<'_> {
         }
         self.terms.taint(term);
         self.failed_call(&arguments, span)
+    }
+
+    /// Gives a literal the numeric type that a method needs of it, as in `0.max(x)` and `2.sqrt()`.
+    fn type_number(&mut self, receiver: ExprId, name: ast::Name, arguments: &mut [Argument]) {
+        let (term, text) = (self.term_of(receiver), self.text(name.symbol));
+        if !matches!(self.terms.as_variable(term), Some((Class::Number, _))) {
+            return;
+        }
+        if !matches!(&*text, "min" | "max" | "clamp" | "pow") {
+            if !self.has_method(Head::Leaf(Ty::INT), &text) && self.has_method(Head::Leaf(Ty::FLOAT), &text) {
+                self.terms.unify(term, Term::FLOAT);
+            }
+            return;
+        }
+        for argument in arguments.iter_mut().filter(|it| matches!(it, Argument::Written(it) if !it.is_mut)) {
+            let value = self.free_argument(*argument);
+            *argument = Argument::Ready(value);
+            if self.term_of(value) == Term::FLOAT {
+                self.terms.unify(term, Term::FLOAT);
+            }
+        }
     }
 
     fn entry(&mut self, map: ExprId, term: Term, arguments: &[Argument], span: Span) -> ExprId {
@@ -227,6 +249,11 @@ impl Checker<'_> {
             let receiver = self.terms.default_numbers(receiver, Excuse::Tainted);
             self.keep_fitting(&mut candidates, receiver);
         }
+        if let Some(interface) = self.common_interface(&candidates) {
+            return self
+                .method_through_interface(interface, receiver, name.symbol)
+                .map_or(Found::Error, Found::Method);
+        }
         if candidates.len() > 1 {
             let Some(ty) = self.terms.ground(receiver) else {
                 self.round.stuck.push(Stuck { span: name.span, term: Some(receiver) });
@@ -240,9 +267,11 @@ impl Checker<'_> {
         if !self.terms.unify(target, receiver) {
             return Found::Nothing;
         }
-        if let (Owner::Interface(..), Some(interface)) =
-            (self.functions[candidate.function.index()].owner, self.impls[candidate.owner.index()].interface)
-        {
+        // Once the receiver's type is known, a more particular `impl` may replace one for every type.
+        let decl = &self.impls[candidate.owner.index()];
+        let is_open = matches!(self.functions[candidate.function.index()].owner, Owner::Interface(..))
+            || matches!(self.terms.pool.kind(decl.target), TyKind::Param(_));
+        if let Some(interface) = decl.interface.filter(|_| is_open) {
             let interface = self.terms.instantiate(interface, &arguments);
             return self
                 .method_through_interface(interface, receiver, name.symbol)
@@ -250,6 +279,21 @@ impl Checker<'_> {
         }
         arguments.iter_mut().for_each(|argument| *argument = self.terms.resolve(*argument));
         Found::Method(Applied { function: candidate.function, arguments })
+    }
+
+    /// If several candidates implement one generic interface, that interface with its arguments left to inference.
+    fn common_interface(&mut self, candidates: &[Candidate]) -> Option<Term> {
+        let id_of = |candidate: &Candidate| match self
+            .terms
+            .pool
+            .kind(self.impls[candidate.owner.index()].interface?)
+        {
+            &TyKind::Interface(id, _) => Some(id),
+            _ => None,
+        };
+        let id = id_of(candidates.get(1)?).filter(|&id| candidates.iter().all(|it| id_of(it) == Some(id)))?;
+        let arguments = self.terms.fresh_list(self.interfaces[id.index()].arity);
+        Some(self.terms.apply(Head::Interface(id), &arguments))
     }
 
     fn keep_fitting(&mut self, candidates: &mut Candidates, receiver: Term) {

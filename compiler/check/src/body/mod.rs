@@ -4,12 +4,14 @@
 //! are [`Deferred`]. Code with an error becomes `Invalid` of type `Unknown`, which fits everywhere and
 //! so draws no further errors.
 
+mod assignment;
 mod blocks;
 mod branches;
 mod calls;
 mod closures;
 mod coerce;
 mod destructure;
+mod discard;
 mod draft;
 mod failure;
 mod fields;
@@ -17,6 +19,7 @@ mod format;
 mod literals;
 mod loops;
 mod methods;
+mod mismatch;
 mod operands;
 mod operators;
 mod patterns;
@@ -32,6 +35,7 @@ use zyn_types::tree::{ExprId, ExprKind};
 
 pub use coerce::{Expect, Reason};
 pub use draft::{Deferred, Draft, Need, Open, OpenKind, Origin, Variable};
+pub use mismatch::NO_VALUE;
 
 use crate::checker::Checker;
 use crate::declarations::{Owner, Source, State};
@@ -69,6 +73,7 @@ impl Checker<'_> {
         self.draft.ends_program = self.draft.is_top_level || self.draft.is_test;
         match source {
             Source::Written(written) => self.written_body(id, written),
+            Source::Unparsed(_) => unreachable!("its signature has been read"),
             Source::FieldDefault(.., value) => self.check(value, self.draft.result, Reason::Plain),
             Source::Test(body) => self.discard(body),
             Source::TopLevel => self.top_level_code(span),
@@ -82,7 +87,9 @@ impl Checker<'_> {
         let receiver = written.receiver.map(|it| ast::Name { symbol: Symbol::SELF_VALUE, span: it.span });
         let names = receiver.into_iter().chain(written.params.iter().map(|param| param.name));
         for (name, param) in names.zip(&signature.params) {
-            let local = self.add_local(name, param.ty.into(), param.is_mut, Origin::Param);
+            let is_fixed = signature.has_fixed_receiver && self.draft.params.is_empty();
+            let origin = if is_fixed { Origin::FixedReceiver } else { Origin::Param };
+            let local = self.add_local(name, param.ty.into(), param.is_mut, origin);
             if let Some(first) =
                 self.reveal(name.symbol, Some(local)).filter(|_| name.symbol != Symbol::UNDERSCORE)
             {
@@ -113,7 +120,7 @@ impl Checker<'_> {
     fn conclude_result(&mut self, id: FunctionId, value: ExprId) {
         let (result, span) = (self.draft.result, self.functions[id.index()].span);
         let State::InProgress { recursion, .. } = self.functions[id.index()].state else { return };
-        let never_returns = self.term_of(value) == Term::NEVER && !self.draft.frames[0].has_returned;
+        let never_returns = self.term_of(value) == Term::NEVER && self.draft.frames[0].first_exit.is_none();
         if (never_returns || recursion.is_some())
             && self.terms.as_variable(result) == Some((Class::Any, Excuse::None))
         {
@@ -214,13 +221,13 @@ impl Checker<'_> {
             return self.invalid(span);
         }
         let frame = self.frame();
-        frame.has_returned = true;
         let (result, reason) = (frame.result, frame.reason);
         let value = value.map(|value| self.check(value, result, reason));
         if value.is_none() {
             let unit = self.unit(span);
             self.coerce(unit, result, reason);
         }
+        self.frame().first_exit.get_or_insert(span);
         self.add(ExprKind::Return(value), Term::NEVER, span)
     }
 }

@@ -83,6 +83,11 @@ impl Checker<'_> {
             return;
         }
         let text = self.text(name.symbol);
+        if self.draft.pending_closures.contains(&name.symbol) {
+            let hint = "A `def` can, and may be written inside another function.".to_owned();
+            let title = format!("the closure `{text}` cannot call itself");
+            return self.error_with_hint(title, name.span, "its `let` is not finished here", hint);
+        }
         if let Some(Item::Global(global)) = self.lookup(name, Namespace::LaterValues) {
             let error =
                 Diagnostic::error(format!("`{text}` is used before it is set"), name.span, "used here")
@@ -163,9 +168,6 @@ impl Checker<'_> {
     ) -> Operand {
         let operand = match item {
             Item::Function(function) => {
-                if self.draft.is_top_level && self.main == Some(function) {
-                    self.main = None;
-                }
                 let applied = Applied { function, arguments: TermList::new() };
                 return self.function_operand(applied, name, type_arguments, span);
             }
@@ -254,7 +256,7 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn variant_named(&self, head: Head, name: Symbol) -> Option<(AdtId, u32)> {
+    pub fn variant_named(&self, head: Head, name: Symbol) -> Option<(AdtId, u32)> {
         let Head::Adt(id) = head else { return None };
         let position = self.adts[id.index()].members.get(&name)?;
         (self.terms.pool.adt(id).kind == AdtKind::Enum).then_some((id, *position))
@@ -285,6 +287,7 @@ impl Checker<'_> {
             Operand::Type(term) if self.is_known(term, self.known.error) => {
                 return self.callable_value(Callable::Special(Special::Error), span, expect);
             }
+            Operand::Type(_) if matches!(expect, Expect::Type(Term::UNKNOWN, _)) => {}
             Operand::Type(term) => self.misused_type(term, span, "a value"),
             Operand::Module(module) => {
                 let name = self.scopes[module.index()].name.clone();
@@ -319,7 +322,14 @@ impl Checker<'_> {
                     _ if self.is_library_type(head) => {
                         Some(format!("Use one of its functions, such as `{name}.new()`."))
                     }
-                    _ => Some(format!("A struct is built with its fields: `{name} {{ ... }}`.")),
+                    first => {
+                        let fields = first.into_iter().flat_map(|it| &it.fields).take(8);
+                        let fields: Vec<_> = fields.map(|field| format!(" {}: ...", field.name)).collect();
+                        Some(format!(
+                            "A struct is built with its fields: `{name} {{{} }}`.",
+                            fields.join(",")
+                        ))
+                    }
                 }
             }
             _ => None,

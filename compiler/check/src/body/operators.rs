@@ -1,19 +1,18 @@
 //! Unary and binary operators, casts and assignment.
 
 use zyn_source::Span;
-use zyn_syntax::Symbol;
 use zyn_syntax::ast::{self, BinaryOp as Written};
 use zyn_types::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
 use zyn_types::{AdtKind, Builtin, Ty};
 
-use super::places::Change;
-use super::{Need, Reason};
+use super::mismatch::{NO_VALUE, TAKE_OUT};
+use super::{Expect, Need, Reason};
 use crate::checker::Checker;
 use crate::terms::{Class, Excuse, Head, Term};
 
 /// What an operator asks of its operands.
 #[derive(Clone, Copy)]
-enum Rule {
+pub(super) enum Rule {
     Arithmetic(Builtin),
     Comparison(Builtin),
     Remainder,
@@ -23,7 +22,7 @@ enum Rule {
 }
 
 /// `None` for `??`, which is a match.
-fn classify(op: Written) -> Option<(BinaryOp, Rule)> {
+pub(super) fn classify(op: Written) -> Option<(BinaryOp, Rule)> {
     Some(match op {
         Written::Add => (BinaryOp::Add, Rule::Arithmetic(Builtin::Add)),
         Written::Sub => (BinaryOp::Sub, Rule::Arithmetic(Builtin::Sub)),
@@ -82,14 +81,27 @@ impl Checker<'_> {
             (_, "<<" | ">>") => "it needs integers",
             _ => "it needs `bool` or an integer",
         };
-        let hint = match (operator, self.terms.resolve(term)) {
-            ("^", Term::FLOAT) => Some("A power is `x.pow(y)`.".to_owned()),
-            ("%", Term::STR) => Some("To format values, use an f-string: `f\"{x}\"`.".to_owned()),
-            _ => None,
-        };
+        let hint = self.operator_hint(operator, term);
         let title = format!("`{operator}` does not work on `{}`", self.describe(term));
         self.error_with_hint(title, span, label, hint);
         false
+    }
+
+    /// What to write in place of an operator that a type lacks.
+    pub(super) fn operator_hint(&mut self, operator: &str, term: Term) -> Option<String> {
+        let head = self.terms.head(term);
+        let is_set = self.is_library_type(head) && self.head_name(head).is_some_and(|name| name == "Set");
+        let hint = match (operator, self.terms.resolve(term)) {
+            ("!", term) => self.condition_hint(term)?,
+            ("^", Term::FLOAT) => "A power is `x.pow(y)`.",
+            ("%", Term::STR) => "To format values, use an f-string: `f\"{x}\"`.",
+            (_, Term::UNIT) => NO_VALUE,
+            _ if is_set => "Sets have `union`, `intersection`, `difference` and `is_subset`.",
+            ("==" | "!=" | "<" | "<=" | ">" | ">=", _) => return None,
+            _ if self.is_fallible(term) => TAKE_OUT,
+            _ => return None,
+        };
+        Some(hint.to_owned())
     }
 
     pub(super) fn binary(
@@ -102,7 +114,18 @@ impl Checker<'_> {
     ) -> ExprId {
         let Some((typed, rule)) = classify(op) else { return self.coalesce(left, right, span) };
         let (left, term) = match rule {
-            Rule::Logical => (self.check(left, Term::BOOL, Reason::Condition), Term::BOOL),
+            Rule::Logical => {
+                let left = self.expr(left, Expect::Type(Term::BOOL, Reason::Condition));
+                let term = self.term_of(left);
+                if op == Written::Or && self.is_fallible(term) {
+                    let hint = "`value ?? default` gives a default for what is missing.".to_owned();
+                    let title = format!("`||` does not work on `{}`", self.describe(term));
+                    self.error_with_hint(title, op_span, "it needs `bool`", hint);
+                    self.skip(right);
+                    return self.invalid(span);
+                }
+                (self.coerce(left, Term::BOOL, Reason::Condition), Term::BOOL)
+            }
             _ => self.value(left),
         };
         let right =
@@ -118,7 +141,7 @@ impl Checker<'_> {
     }
 
     /// Checks the right operand, and that the operator works on the left.
-    fn right_operand(
+    pub(super) fn right_operand(
         &mut self,
         op: Written,
         op_span: Span,
@@ -132,6 +155,15 @@ impl Checker<'_> {
             Rule::Remainder => self.is_of_class(term, Class::Number, operator, op_span),
             Rule::Shift => self.is_of_class(term, Class::Integer, operator, op_span),
             Rule::Arithmetic(Builtin::Mul) if self.is_repetition(left, term, op_span) => false,
+            // The right side is not to blame where the left has no arithmetic at all.
+            Rule::Arithmetic(builtin)
+                if matches!(term, Term::CHAR | Term::UNIT) || self.is_fallible(term) =>
+            {
+                let (outline, interface) =
+                    (self.terms.approximate(term, &mut Default::default()), self.builtin_interface(builtin));
+                self.find_impl(outline, interface).is_some()
+                    || self.check_need(outline, interface, op_span, Need::Operator(operator))
+            }
             _ => true,
         };
         if !left_fits {
@@ -177,45 +209,6 @@ impl Checker<'_> {
         let title = format!("`*` does not work on `{}`", self.describe(term));
         self.error_with_hint(title, span, "it does not implement `Mul`", hint.to_owned());
         true
-    }
-
-    pub(super) fn assign(
-        &mut self,
-        op: Option<Written>,
-        op_span: Span,
-        target: ast::ExprId,
-        value: ast::ExprId,
-        span: Span,
-    ) -> ExprId {
-        if let ast::ExprKind::Name { name, .. } = self.context.ast[target].kind
-            && name.symbol != Symbol::MISSING
-            && self.is_unknown_name(name)
-        {
-            self.unknown_name(name, true);
-        }
-        let place = self.infer(target);
-        let mut term = self.term_of(place);
-        let change = if op.is_some() { Change::Update } else { Change::Assignment };
-        if !self.change(place, change, span, true) {
-            self.terms.taint(term);
-            term = Term::UNKNOWN;
-        }
-        let reason = Reason::Assignment(self.span_of(place));
-        let (op, value) = match op.map(|op| (op, classify(op))) {
-            None => (None, Some(self.check(value, term, reason))),
-            Some((op, Some((typed, rule)))) => {
-                (Some(typed), self.right_operand(op, op_span, rule, (place, term), value, reason))
-            }
-            Some((op, None)) => {
-                self.error(format!("there is no `{}=`", op.text()), op_span, "write the assignment in full");
-                (None, None)
-            }
-        };
-        self.add(
-            value.map_or(ExprKind::Invalid, |value| ExprKind::Assign { place, op, value }),
-            Term::UNIT,
-            span,
-        )
     }
 
     pub(super) fn cast(&mut self, operand: ast::ExprId, ty: ast::TypeId, span: Span) -> ExprId {

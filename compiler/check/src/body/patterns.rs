@@ -4,11 +4,11 @@ use zyn_source::{Span, deeper};
 use zyn_syntax::Symbol;
 use zyn_syntax::ast::{self, PatternKind as Written};
 use zyn_types::tree::{Literal, PatternId, PatternKind};
-use zyn_types::{AdtId, AdtKind};
+use zyn_types::{AdtId, AdtKind, Ty};
 
 use super::destructure::Binder;
 use crate::checker::{Checker, counted, listed};
-use crate::declarations::{Item, Source};
+use crate::declarations::Item;
 use crate::scopes::Namespace;
 use crate::terms::{Class, Head, Term};
 
@@ -67,8 +67,21 @@ impl Checker<'_> {
             return subject != Term::UNKNOWN;
         }
         let (pattern_name, subject_name) = (self.describe(pattern), self.describe(subject));
-        let hint =
-            self.is_known(subject, self.known.option).then(|| "Match `Some(...)` or `None`.".to_owned());
+        let hint = match (self.terms.head(pattern), self.terms.head(subject)) {
+            _ if self.is_known(subject, self.known.option) => Some("Match `Some(...)` or `None`."),
+            _ if self.is_known(subject, self.known.result) => Some("Match `Ok(...)` or `Err(...)`."),
+            (Head::Tuple, Head::Array) => {
+                Some("An array is taken apart with `let [a, b] = ... else { ... }`.")
+            }
+            (Head::Leaf(Ty::STR), Head::Leaf(Ty::CHAR)) => Some("A character has single quotes: `'a'`."),
+            (Head::Leaf(Ty::CHAR), Head::Leaf(Ty::STR)) => Some("A string has double quotes: `\"a\"`."),
+            (Head::Tuple, _) if !self.draft.loops.is_empty() => {
+                Some("To have each element with its index, go over `xs.enumerate()`.")
+            }
+            _ => None,
+        };
+        let hint = hint.map(str::to_owned);
+        self.draft.misfit = Some(subject);
         let title = format!("type mismatch: expected a pattern for `{subject_name}`");
         self.error_with_hint(title, span, format!("this matches `{pattern_name}`"), hint);
         self.terms.taint(subject);
@@ -283,12 +296,12 @@ impl Checker<'_> {
             }
             (Item::Primitive(ty), [name]) if self.terms.unify(ty.into(), subject) => {
                 self.load_impls(Head::Leaf(ty));
-                &self.functions[self.methods.get(&(Head::Leaf(ty), name.symbol))?.first()?.function.index()]
+                self.methods.get(&(Head::Leaf(ty), name.symbol))?.first()?.function
             }
             _ => return None,
         };
-        let (Source::Written(written), true) = (function.source, function.is_constant) else { return None };
-        let ast = self.ast_of(function.home);
+        let (ast, written) =
+            self.syntax_of(function).filter(|_| self.functions[function.index()].is_constant)?;
         let ast::ExprKind::Block { tail, .. } = ast[ast[written].body?].kind else { return None };
         let ast::ExprKind::Literal(literal) = &ast[tail?].kind else { return None };
         Some(literal.clone())
@@ -335,7 +348,10 @@ impl Checker<'_> {
             Some(nearest) => format!("Did you mean `{nearest}`?"),
             None if is_variable => format!("To compare with a variable, use a guard: `x if x == {text}`."),
             None if !variants.is_empty() => format!("Its variants are {}.", listed(&variants)),
-            None => crate::suggest::foreign_name(&text)
+            None if matches!(self.terms.head(term), Head::Adt(_)) => {
+                "A struct is matched by its fields, as in `Point { x, y }`.".to_owned()
+            }
+            None => crate::foreign::name(&text)
                 .unwrap_or(
                     "A capitalised name in a pattern never binds. Start a variable with a small letter.",
                 )

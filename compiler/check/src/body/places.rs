@@ -8,6 +8,9 @@ use super::{Origin, Variable};
 use crate::checker::Checker;
 use crate::terms::{Head, Term};
 
+const IN_PLACE: &str =
+    "A call or a slice gives a copy. Go through fields and indexes only, as in `m[key].push(x)`.";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Change {
     Assignment,
@@ -82,7 +85,7 @@ impl Checker<'_> {
         Place { root, variable: self.as_variable(root), steps, is_behind_reference, is_in_entry }
     }
 
-    fn is_reference(&mut self, term: Term) -> bool {
+    pub fn is_reference(&mut self, term: Term) -> bool {
         matches!(self.terms.head(term), Head::Adt(id) if self.terms.pool.adt(id).kind == AdtKind::Reference)
     }
 
@@ -128,7 +131,17 @@ impl Checker<'_> {
         let Some(variable) = place.variable else {
             let is_excused = matches!(how, Change::Receiver(_)) || self.term_of(place.root) == Term::UNKNOWN;
             if !is_excused {
-                self.not_a_place(how, at);
+                self.not_a_place(how, place.root, at);
+            } else if let Change::Receiver(method) = how
+                && is_only_change
+                && self.is_library(self.functions[method.index()].home)
+            {
+                let warning = Diagnostic::warning(
+                    "this changes a copy that is never read again",
+                    span,
+                    "the original stays as it was",
+                );
+                self.draft.warnings.push(warning.hint(IN_PLACE));
             }
             return false;
         };
@@ -136,26 +149,46 @@ impl Checker<'_> {
             Variable::Local(local) => self.draft.locals[local.index()].is_mut,
             Variable::Global(global) => self.globals[global.index()].is_mut,
         };
-        if !is_mut {
+        if !is_mut || self.is_fixed_receiver(variable) {
             self.immutable(variable, how, place.steps.is_empty(), at);
         } else if how == Change::Assignment && place.steps.is_empty() {
             self.draft.usage.overwrites.push(place.root);
-        } else if is_only_change {
+        } else if is_only_change && !self.may_be_shared(expr, how) {
             let loop_starts = self.draft.loops.iter().map(|enclosing| enclosing.start);
             self.draft.usage.note_change(variable, place.root, span, loop_starts);
         }
         true
     }
 
-    fn not_a_place(&mut self, how: Change, span: Span) {
+    /// Whether a call may change an instance, which others see, and not the variable that holds it.
+    fn may_be_shared(&mut self, expr: ExprId, how: Change) -> bool {
+        let term = self.term_of(expr);
+        matches!(how, Change::Argument | Change::Receiver(_))
+            && (self.is_reference(term) || matches!(self.terms.head(term), Head::Interface(_)))
+    }
+
+    fn is_fixed_receiver(&self, variable: Variable) -> bool {
+        matches!(variable, Variable::Local(local) if self.draft.facts[local.index()].origin == Origin::FixedReceiver)
+    }
+
+    fn not_a_place(&mut self, how: Change, root: ExprId, span: Span) {
         let title = match how {
             Change::Assignment | Change::Update => "cannot assign to this",
             Change::Argument => "cannot pass this as `mut`",
             Change::Iteration => "`for mut` cannot change this",
             Change::Entry | Change::Receiver(_) => "`entry` cannot change this",
         };
-        let hint = "Only a variable, or a field or element of one, can be changed.".to_owned();
-        self.error_with_hint(title, span, "this is a temporary value", hint);
+        let (label, hint) = match self.kind_of(root) {
+            ExprKind::Closure { .. } => {
+                ("this is a function", "Only a `let mut` variable can be given another.")
+            }
+            ExprKind::Call(..) if self.span_of(root) != span => ("this is part of a copy", IN_PLACE),
+            _ => (
+                "this is a temporary value",
+                "Only a variable, or a field or element of one, can be changed.",
+            ),
+        };
+        self.error_with_hint(title, span, label, hint.to_owned());
     }
 
     fn immutable(&mut self, variable: Variable, how: Change, is_whole: bool, span: Span) {
@@ -178,10 +211,15 @@ impl Checker<'_> {
             _ => ("change", format!("`{name}` is not `mut`")),
         };
         let hint = match origin {
-            Origin::Param if &*name == "self" => "Declare the method with `mut self`.".to_owned(),
-            Origin::Param => format!(
+            Origin::Param | Origin::FixedReceiver if &*name == "self" => {
+                "Declare the method with `mut self`.".to_owned()
+            }
+            Origin::Param | Origin::FixedReceiver => format!(
                 "To change the caller's value, declare it `mut {name}`. For a copy, write `let mut {name} = {name}`."
             ),
+            Origin::Counter => {
+                format!("A loop counts by itself. Use `while`, or a copy: `let mut {name} = {name}`.")
+            }
             Origin::For => {
                 format!("To change the elements of an array in place, write `for mut {name} in ...`.")
             }

@@ -1,6 +1,7 @@
 //! Turns text into tokens and comments. Newlines are no tokens: each token knows if it starts a line.
 
 mod brackets;
+mod outline;
 mod strings;
 
 use logos::Logos;
@@ -17,17 +18,36 @@ pub struct Lexed {
     pub errors: Vec<Diagnostic>,
 }
 
-pub fn lex(file: FileId, text: &str) -> Lexed {
+/// How much of a text is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// No comments, and of each function only what precedes its name's end.
+    Outline,
+    /// From this offset on.
+    From(usize),
+}
+
+pub fn lex(file: FileId, text: &str, extent: Extent) -> Lexed {
+    let (at, expected_tokens) = match extent {
+        Extent::Whole => (0, text.len() / 4),
+        Extent::Outline => (0, text.len() / 24),
+        Extent::From(start) => (start, (text.len() - start) / 3),
+    };
     let out =
-        Lexed { tokens: Vec::with_capacity(text.len() / 4 + 1), comments: Vec::new(), errors: Vec::new() };
-    let mut lexer = Lexer { file, text, at: 0, starts_line: true, indent: 0, foreign_comment_end: None, out };
-    if text.starts_with("#!") {
+        Lexed { tokens: Vec::with_capacity(expected_tokens + 8), comments: Vec::new(), errors: Vec::new() };
+    let mut lexer = Lexer { file, text, at, starts_line: true, indent: 0, foreign_comment_end: None, out };
+    if at == 0 && text.starts_with("#!") {
         lexer.comment(0);
     }
     loop {
         lexer.skip_space();
         if lexer.at == text.len() {
             break;
+        }
+        if extent == Extent::Outline && lexer.rest().starts_with("//") {
+            lexer.at = lexer.line_end();
+            continue;
         }
         let (start, tokens) = (lexer.at, lexer.out.tokens.len());
         let line = (lexer.starts_line, lexer.indent);
@@ -37,6 +57,11 @@ pub fn lex(file: FileId, text: &str) -> Lexed {
             lexer.at = lexer.line_end();
             lexer.push(Kind::Broken, start);
             crate::record(&mut lexer.out.errors, *error);
+        } else if extent == Extent::Outline
+            && matches!(lexer.out.tokens[..], [.., Token { kind: Kind::Def, .. }, _])
+            && lexer.previous().is_some_and(|kind| kind == Kind::Name || kind.is_keyword())
+        {
+            lexer.skip_function();
         }
     }
     lexer.starts_line = true;

@@ -86,7 +86,7 @@ impl Parser<'_> {
         let mut kind = self.statement_kind();
         let token = self.token();
         let has_ended = token.starts_line || token.kind == Kind::Semicolon || token.kind.is_closer();
-        let needs_no_end = self.previous().kind == Kind::CloseBrace
+        let needs_no_end = matches!(self.previous().kind, Kind::CloseBrace | Kind::Skipped)
             && match kind {
                 StmtKind::Expr(value) => self.ends_with_block(value),
                 StmtKind::Item(_) => true,

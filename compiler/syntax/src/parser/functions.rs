@@ -13,6 +13,21 @@ impl Parser<'_> {
         self.bump();
         let what = "the function's name";
         let name = if is_method { self.member_name(what) } else { self.name(what) };
+        if self.eat(Kind::Skipped) {
+            return self.add_function(Function {
+                modifiers,
+                name,
+                generics: Vec::new(),
+                receiver: None,
+                params: Vec::new(),
+                traits: Vec::new(),
+                result: None,
+                body: None,
+                has_broken_signature: false,
+                is_outline: true,
+                span: self.since(start),
+            });
+        }
         let generics = self.generics();
         let (mut receiver, mut params) = (None, Vec::new());
         if self.is(Kind::OpenParen) {
@@ -40,7 +55,7 @@ impl Parser<'_> {
             self.unless_failed(body)
         });
         let span = self.since(start);
-        let function = Function {
+        self.add_function(Function {
             modifiers,
             name,
             generics,
@@ -50,8 +65,12 @@ impl Parser<'_> {
             result,
             body,
             has_broken_signature,
+            is_outline: false,
             span,
-        };
+        })
+    }
+
+    fn add_function(&mut self, function: Function) -> FunctionId {
         self.ast.functions.push(function);
         FunctionId(self.ast.functions.len() as u32 - 1)
     }

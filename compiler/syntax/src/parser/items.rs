@@ -81,6 +81,15 @@ impl Parser<'_> {
             (Kind::Enum, _) => ItemKind::Enum(self.enum_item()),
             (Kind::Interface, _) => {
                 let (name, generics) = self.type_head();
+                if self.is(Kind::Colon) && !self.ahead(1).starts_line {
+                    self.needless(
+                        "an interface cannot extend another",
+                        "ask for both where they are needed: `T: Named + Pet`",
+                    );
+                    while !self.token().starts_line && !self.kind().is_closer() && !self.is(Kind::OpenBrace) {
+                        self.skip();
+                    }
+                }
                 ItemKind::Interface(Interface { name, generics, methods: self.methods() })
             }
             (Kind::Impl, _) => ItemKind::Impl(self.impl_item()),

@@ -25,7 +25,29 @@ use crate::lexer::Lexed;
 use crate::token::{Kind, Token};
 use crate::{Names, Symbol};
 
-pub fn parse(file: FileId, text: &str, lexed: Lexed, names: &mut Names) -> (Ast, Vec<Diagnostic>) {
+pub fn file(file: FileId, text: &str, lexed: Lexed, names: &mut Names) -> (Ast, Vec<Diagnostic>) {
+    parse(file, text, lexed, names, |p| p.ast.top_level = p.statements(None))
+}
+
+/// The tokens start with the modifiers of a function, which becomes the tree's last.
+pub fn function(file: FileId, text: &str, lexed: Lexed, names: &mut Names) -> (Ast, Vec<Diagnostic>) {
+    parse(file, text, lexed, names, |p| {
+        let start = p.span();
+        let modifiers = p.modifiers();
+        p.function(modifiers, start, true);
+        if !p.is(Kind::End) {
+            p.expected("the end of the function");
+        }
+    })
+}
+
+fn parse(
+    file: FileId,
+    text: &str,
+    lexed: Lexed,
+    names: &mut Names,
+    read: fn(&mut Parser),
+) -> (Ast, Vec<Diagnostic>) {
     let exprs = Vec::with_capacity(lexed.tokens.len() / 2);
     let mut parser = Parser {
         file,
@@ -42,7 +64,7 @@ pub fn parse(file: FileId, text: &str, lexed: Lexed, names: &mut Names) -> (Ast,
         element_start: 0,
         unquoted_labels: Vec::new(),
     };
-    parser.ast.top_level = parser.statements(None);
+    read(&mut parser);
     (parser.ast, parser.errors)
 }
 
@@ -300,7 +322,7 @@ impl<'a> Parser<'a> {
     }
 
     fn end_member(&mut self) {
-        let after_block = self.previous().kind == Kind::CloseBrace;
+        let after_block = matches!(self.previous().kind, Kind::CloseBrace | Kind::Skipped);
         let is_separated = self.token().starts_line || matches!(self.kind(), Kind::Comma | Kind::Semicolon);
         if !(is_separated || after_block || self.kind().is_closer()) {
             self.expected("`,` or a new line");

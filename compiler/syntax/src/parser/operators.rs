@@ -111,7 +111,14 @@ impl Parser<'_> {
         let (op, tokens) = self.peek_operator().filter(|&(op, _)| precedence(op) > above)?;
         let start = self.span();
         if !self.continues() {
-            if self.kind().starts_expression() && !self.is(Kind::Star) || self.ahead(1).starts_line {
+            // `-x` starts a statement, but `- x`, or a deeper indent, is meant to go on with the last one.
+            let first = self.tokens[self.element_start];
+            let subtracts = self.is(Kind::Minus)
+                && (!self.is_joined(1, self.ahead(1).kind)
+                    || first.starts_line && self.token().indent > first.indent);
+            if self.kind().starts_expression() && !self.is(Kind::Star) && !subtracts
+                || self.ahead(1).starts_line
+            {
                 return None;
             }
             let error = Diagnostic::error(format!("a line cannot start with `{}`", op.text()), start, "");

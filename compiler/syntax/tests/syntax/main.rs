@@ -2,6 +2,7 @@
 
 mod diagnostics;
 mod grammar;
+mod outline;
 mod robustness;
 
 use zyn_source::{Diagnostic, Sources};
