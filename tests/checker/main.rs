@@ -3,7 +3,7 @@
 mod diagnostics;
 mod mutation;
 
-use zyn::Zyn;
+use zyn::{Options, Output, Zyn};
 
 #[test]
 fn the_whole_library_checks() {
@@ -13,13 +13,39 @@ fn the_whole_library_checks() {
     assert_eq!(zyn_source::render(&diagnostics, &checked.into_sources(), false), "");
 }
 
+/// The output of a program, which must compile without a word and end well.
+fn output(text: &str) -> String {
+    let zyn = Zyn::new();
+    let (module, report) = zyn.compile("test.zyn".into(), text.into(), Options::default());
+    assert_eq!(report.render(false), "");
+    let module = module.unwrap();
+    let mut vm = zyn.load(&module, Vec::new(), Output::captured()).unwrap();
+    assert_eq!(vm.run().status, 0);
+    vm.output().take()
+}
+
 #[test]
 fn a_file_without_code_is_a_program() {
-    let zyn = Zyn::new();
     for text in ["", "\n", "\u{feff}", "// a comment", "/// a doc comment\n", "#!/usr/bin/env zyn"] {
-        let (module, report) = zyn.compile("empty.zyn".into(), text.into(), zyn::Options::default());
-        assert_eq!(report.render(false), "");
-        let module = module.unwrap();
-        assert_eq!(zyn.load(&module, Vec::new(), zyn::Output::captured()).unwrap().run().status, 0);
+        assert_eq!(output(text), "");
+    }
+}
+
+#[test]
+fn every_kind_of_line_end_reads_the_same() {
+    let text = "// a comment\nlet text = \"\"\"\n    a\n    b\n    \"\"\"\nprint([text])\n";
+    for end in ["\n", "\r\n", "\r"] {
+        assert_eq!(output(&text.replace('\n', end)), "[\"a\\nb\"]\n");
+    }
+}
+
+/// A comment that starts `// prints` gives the next line of a block's output.
+#[test]
+fn the_reference_prints_what_it_says() {
+    let blocks: Vec<&str> = include_str!("../../docs/language.md").split("```zyn\n").skip(1).collect();
+    assert!(blocks.len() > 5);
+    for block in blocks.iter().map(|rest| rest.split_once("```").unwrap().0) {
+        let expected = block.lines().filter_map(|line| Some(line.split_once("// prints ")?.1));
+        assert_eq!(output(block).lines().collect::<Vec<_>>(), expected.collect::<Vec<_>>(), "{block}");
     }
 }

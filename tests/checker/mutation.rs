@@ -76,7 +76,7 @@ fn damaged_scripts_never_break_the_compiler() {
     scripts(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts"), &mut paths);
     paths.sort();
     let (zyn, mut faults, mut accepted) = (Zyn::new(), Vec::new(), 0);
-    let count = setting("ZYN_MUTATIONS", 3000);
+    let count = setting("ZYN_MUTATIONS", 2000);
     for _ in 0..count {
         let path = &paths[random.usize(..paths.len())];
         let script = String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned();

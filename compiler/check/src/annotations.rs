@@ -259,8 +259,11 @@ impl Checker<'_> {
 
     fn check_usable_as_type(&mut self, id: InterfaceId, span: Span) {
         let name = self.terms.pool.interface_names[id.index()].clone();
-        let methods = self.interfaces[id.index()].methods.clone();
-        let obstacle = methods.into_iter().find_map(|method| Some((method, self.dispatch_obstacle(method)?)));
+        let obstacle = self.interfaces[id.index()].obstacle.unwrap_or_else(|| {
+            let methods = self.interfaces[id.index()].methods.clone();
+            methods.into_iter().find_map(|method| Some((method, self.dispatch_obstacle(method)?)))
+        });
+        self.interfaces[id.index()].obstacle = Some(obstacle);
         let title = format!("the interface `{name}` cannot be used as a type");
         let hint = format!("Take a type parameter with a bound instead: `<T: {name}>`.");
         if let Some((method, obstacle)) = obstacle {

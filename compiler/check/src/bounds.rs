@@ -14,6 +14,9 @@ use crate::terms::{Head, Term};
 /// A type and an interface.
 type Goal = (Ty, Ty);
 
+/// Numbers the distinct lists of bounds under which goals are proved. 0 is for goals without type parameters.
+pub type Assumptions = usize;
+
 /// Only a type that expands without end has more goals, and the middle refuses to instantiate that.
 const GOALS: usize = 10 * limits::INSTANCES;
 
@@ -41,14 +44,16 @@ impl Checker<'_> {
 
     /// The goal that keeps a type from having an interface, if one does.
     pub fn obstacle(&mut self, ty: Ty, interface: Ty) -> Option<Goal> {
-        if self.builtin_of(interface).is_some_and(|builtin| is_native(ty, builtin))
-            || self.proven.contains(&(ty, interface))
-        {
+        if self.builtin_of(interface).is_some_and(|builtin| is_native(ty, builtin)) {
+            return None;
+        }
+        let assumed = self.assumptions((ty, interface));
+        if self.proven.contains(&(ty, interface, assumed)) {
             return None;
         }
         let (mut pending, mut seen) = (vec![(ty, interface)], HashSet::new());
         while let Some(goal) = pending.pop().filter(|_| seen.len() < GOALS) {
-            let is_new = !self.proven.contains(&goal) && seen.insert(goal);
+            let is_new = !self.proven.contains(&(goal.0, goal.1, assumed)) && seen.insert(goal);
             if is_new
                 && self.terms.pool.depth(goal.0) <= limits::TYPE_DEPTH
                 && !self.reduce(goal, &mut pending)
@@ -56,11 +61,19 @@ impl Checker<'_> {
                 return Some(goal);
             }
         }
-        let pool = &self.terms.pool;
-        self.proven.extend(
-            seen.into_iter().filter(|&(ty, interface)| !pool.is_generic(ty) && !pool.is_generic(interface)),
-        );
+        self.proven.extend(seen.into_iter().map(|(ty, interface)| (ty, interface, assumed)));
         None
+    }
+
+    fn assumptions(&mut self, (ty, interface): Goal) -> Assumptions {
+        if !self.terms.pool.is_generic(ty) && !self.terms.pool.is_generic(interface) {
+            return 0;
+        }
+        let next = self.assumptions.len() + 1;
+        *self
+            .assumptions
+            .entry((self.context.generics.bounds.clone(), self.context.is_library))
+            .or_insert(next)
     }
 
     /// Replaces a goal with those that it rests on, or finds that it fails.

@@ -12,9 +12,10 @@ use zyn_types::{AdtId, Builtin, FunctionId, InterfaceId, Ty, TyKind};
 
 use crate::annotations::Mention;
 use crate::body::Draft;
+use crate::bounds::Assumptions;
 use crate::declarations::{
-    AdtDecl, AliasDecl, Candidate, FunctionDecl, Generics, GlobalDecl, Home, ImplDecl, ImplId, InterfaceDecl,
-    Item, Known, Scope, ScopeId, TreeId,
+    AdtDecl, AliasDecl, Bound, Candidate, FunctionDecl, Generics, GlobalDecl, Home, ImplDecl, ImplId,
+    InterfaceDecl, Item, Known, Scope, ScopeId, TreeId,
 };
 use crate::rounds::Round;
 use crate::terms::{Head, Term, Terms};
@@ -60,8 +61,9 @@ pub struct Checker<'a> {
     /// In both tables, `Head::Variable` holds the `impl`s for a bare type parameter.
     pub methods: HashMap<(Head, Symbol), SmallVec<[Candidate; 1]>>,
     pub implementations: HashMap<(InterfaceId, Head), SmallVec<[ImplId; 1]>>,
-    /// Types without parameters, each with an interface that it is known to have.
-    pub proven: HashSet<(Ty, Ty)>,
+    /// Types with an interface that they are known to have, and what was assumed of type parameters for that.
+    pub proven: HashSet<(Ty, Ty, Assumptions)>,
+    pub assumptions: HashMap<(Vec<Bound>, bool), Assumptions>,
     pub mentions: Vec<Mention>,
 
     pub top_level: Vec<FunctionId>,
@@ -74,6 +76,8 @@ pub struct Checker<'a> {
     pub context: Context,
     pub draft: Draft,
     pub diagnostics: Vec<Diagnostic>,
+    /// How many of the first diagnostics are known to be warnings.
+    pub leading_warnings: usize,
     pub unknown_names: HashSet<(FileId, Symbol)>,
     pub suggestions_made: u32,
     pub no_generics: Rc<Generics>,
@@ -113,6 +117,7 @@ impl<'a> Checker<'a> {
             methods: HashMap::new(),
             implementations: HashMap::new(),
             proven: HashSet::new(),
+            assumptions: HashMap::new(),
             mentions: Vec::new(),
             top_level: Vec::new(),
             main: None,
@@ -122,6 +127,7 @@ impl<'a> Checker<'a> {
             context,
             draft: Draft::default(),
             diagnostics: Vec::new(),
+            leading_warnings: 0,
             unknown_names: HashSet::new(),
             suggestions_made: 0,
             no_generics,
@@ -170,6 +176,12 @@ impl<'a> Checker<'a> {
     pub fn report(&mut self, diagnostic: Diagnostic) {
         let list = if self.context.in_body { &mut self.round.diagnostics } else { &mut self.diagnostics };
         list.push(diagnostic);
+    }
+
+    pub fn has_errors(&mut self) -> bool {
+        let unread = self.diagnostics[self.leading_warnings..].iter();
+        self.leading_warnings += unread.take_while(|diagnostic| !diagnostic.is_error()).count();
+        self.leading_warnings < self.diagnostics.len()
     }
 
     pub fn error(&mut self, title: impl Into<String>, span: Span, label: impl Into<String>) {

@@ -90,7 +90,7 @@ pub struct Generics {
     pub self_type: Option<Ty>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Bound {
     pub param: Ty,
     pub interface: Ty,
@@ -105,6 +105,8 @@ pub struct AdtDecl {
     pub fields: Vec<FieldDecl>,
     pub destructors: Vec<(ImplId, FunctionId)>,
     pub inline: Inline,
+    /// An enum whose variants have no fields.
+    pub is_plain_enum: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -130,6 +132,8 @@ pub struct InterfaceDecl {
     pub methods: Vec<FunctionId>,
     pub positions: HashMap<Symbol, u32>,
     pub builtin: Option<Builtin>,
+    /// Once it has been sought, a method that keeps the interface from being a type, and why.
+    pub obstacle: Option<Option<(FunctionId, &'static str)>>,
 }
 
 pub struct ImplDecl {

@@ -175,6 +175,7 @@ impl Checker<'_> {
             fields: Vec::new(),
             destructors: Vec::new(),
             inline: Inline::Unvisited,
+            is_plain_enum: false,
         });
         Item::Adt(AdtId::from_index(self.adts.len() - 1))
     }
@@ -194,7 +195,15 @@ impl Checker<'_> {
         let name = self.text(written.name.symbol);
         self.terms.pool.interface_names.push(name);
         let (home, arity, generics) = (self.context.home, written.generics.len(), self.no_generics.clone());
-        self.interfaces.push(InterfaceDecl { home, arity, generics, methods, positions, builtin: None });
+        self.interfaces.push(InterfaceDecl {
+            home,
+            arity,
+            generics,
+            methods,
+            positions,
+            builtin: None,
+            obstacle: None,
+        });
         Item::Interface(id)
     }
 
@@ -248,6 +257,8 @@ impl Checker<'_> {
 
     fn resolve_enum(&mut self, id: AdtId, written: &ast::Enum) {
         let generics = self.adt_generics(id, &written.generics);
+        self.adts[id.index()].is_plain_enum =
+            written.variants.iter().all(|variant| variant.fields.is_empty());
         self.add_members(
             id,
             "variant",

@@ -7,16 +7,13 @@
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use zyn_source::{Diagnostic, Span, deeper};
+use zyn_source::{Diagnostic, Span, deeper, limits};
 use zyn_types::tree::{Body, Literal, PatternId, PatternKind, TypeRef};
 use zyn_types::{AdtKind, Ty, TyKind, TypePool};
 
 use crate::body::Origin;
 use crate::checker::{Checker, listed};
 
-/// Deciding coverage is NP-hard, so the work on one match is capped at this, plus a share for each arm.
-const STEPS: usize = 2_000_000;
-const STEPS_PER_ARM: usize = 200;
 const EXAMPLES: usize = 9;
 /// Stands for every length, string or float that no pattern names.
 const OTHER: i128 = i128::MAX - 1;
@@ -326,7 +323,7 @@ impl Checker<'_> {
             body,
             pool,
             whole,
-            steps_left: STEPS + STEPS_PER_ARM * coverage.arms.len(),
+            steps_left: limits::COVERAGE_STEPS + limits::COVERAGE_STEPS_PER_ARM * coverage.arms.len(),
             parts: HashMap::new(),
             decided: HashMap::new(),
             numbered: HashMap::new(),

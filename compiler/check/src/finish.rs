@@ -31,7 +31,7 @@ impl Checker<'_> {
             results.push(self.in_body_of(*id, |checker| checker.finish_body(*id, draft)));
         }
         self.diagnostics.append(&mut self.round.diagnostics);
-        let has_errors = self.diagnostics.iter().any(Diagnostic::is_error);
+        let has_errors = self.has_errors();
         for ((id, mut draft), (result, body)) in drafts.into_iter().zip(results) {
             if !has_errors && !self.is_library(self.functions[id.index()].home) {
                 self.warn(&mut draft, &body);
@@ -132,7 +132,7 @@ impl Checker<'_> {
             }
         }
         // Any other stuck place is a consequence of an error, if there is one.
-        if !self.diagnostics.iter().chain(&self.round.diagnostics).any(Diagnostic::is_error) {
+        if !self.has_errors() && !self.round.diagnostics.iter().any(Diagnostic::is_error) {
             self.round.diagnostics.extend(stuck.first().map(blame));
         }
     }

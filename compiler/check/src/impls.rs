@@ -70,6 +70,10 @@ impl Checker<'_> {
 
     /// Whether some type could be served by both.
     fn overlap(&mut self, first: ImplId, second: ImplId) -> bool {
+        let targets = [first, second].map(|id| self.impls[id.index()].target);
+        if targets[0] != targets[1] && !targets.iter().any(|&target| self.terms.pool.is_generic(target)) {
+            return false;
+        }
         let [first, second] = [first, second].map(|id| {
             let ImplDecl { target, interface, ref generics, .. } = self.impls[id.index()];
             let arguments = self.terms.fresh_list(generics.names.len());

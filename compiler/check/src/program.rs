@@ -47,6 +47,7 @@ impl Checked<'_> {
     /// are checked on demand, so ask again after compiling.
     pub fn take_diagnostics(&mut self) -> Vec<Diagnostic> {
         let mut diagnostics = mem::take(&mut self.0.diagnostics);
+        self.0.leading_warnings = 0;
         diagnostics.sort_by_key(|diagnostic| (diagnostic.primary.span.file, diagnostic.primary.span.start));
         diagnostics.dedup();
         diagnostics

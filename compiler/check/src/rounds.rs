@@ -8,7 +8,7 @@
 use std::mem;
 
 use hashbrown::{HashMap, HashSet};
-use zyn_source::{Diagnostic, FileId, Span};
+use zyn_source::{Diagnostic, FileId, Span, limits};
 use zyn_syntax::Symbol;
 use zyn_types::{FunctionId, Ty};
 
@@ -16,9 +16,6 @@ use crate::body::Draft;
 use crate::checker::Checker;
 use crate::declarations::State;
 use crate::terms::{Excuse, Term};
-
-/// Each round settles one more link of a chain of variables whose types wait for one another.
-const ROUNDS: usize = 16;
 
 #[derive(Default)]
 pub struct Round {
@@ -45,7 +42,7 @@ impl Checker<'_> {
                 self.draft_function(function);
                 next += 1;
             }
-            let is_last = self.round.stuck.is_empty() || round == ROUNDS;
+            let is_last = self.round.stuck.is_empty() || round == limits::INFERENCE_ROUNDS;
             if is_last
                 || !(self.learn(first_global, Excuse::Diverges) || self.learn(first_global, Excuse::Tainted))
             {

@@ -70,10 +70,14 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Adds a file, less its byte order mark.
+    /// Adds a file, less its byte order mark. A carriage return alone becomes a line feed.
     pub fn add(&mut self, name: String, mut text: Cow<'static, str>, is_library: bool) -> FileId {
         if let Some(rest) = text.strip_prefix('\u{feff}') {
             text = Cow::Owned(rest.to_owned());
+        }
+        // Otherwise a file with old Mac line ends would be one line, and perhaps all of it a comment.
+        if memchr::memchr_iter(b'\r', text.as_bytes()).any(|at| text.as_bytes().get(at + 1) != Some(&b'\n')) {
+            text = Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"));
         }
         self.files.push(Rc::new(SourceFile { name, text, is_library, index: OnceCell::new() }));
         FileId(self.files.len() as u32 - 1)

@@ -16,6 +16,13 @@ pub const INSTANCES: usize = 10_000;
 /// 64-bit slots in one value that lies inline.
 pub const VALUE_SLOTS: usize = 16_384;
 
+/// Passes over a file. Each settles one more link of a chain of variables whose types wait for later code.
+pub const INFERENCE_ROUNDS: usize = 16;
+
+/// Deciding coverage is NP-hard, so the work on one `match` is capped at this, plus a share for each arm.
+pub const COVERAGE_STEPS: usize = 2_000_000;
+pub const COVERAGE_STEPS_PER_ARM: usize = 200;
+
 /// Syntax errors recorded for one file. The parser goes on past them in silence.
 pub const SYNTAX_ERRORS: usize = 1000;
 

@@ -297,7 +297,13 @@ impl Checker<'_> {
     }
 
     fn keep_fitting(&mut self, candidates: &mut Candidates, receiver: Term) {
+        let ground = self.terms.ground(receiver).filter(|&ty| ty != Ty::UNKNOWN);
         candidates.retain(|&mut candidate| {
+            let target = self.impls[candidate.owner.index()].target;
+            if let Some(ty) = ground.filter(|_| target != Ty::UNKNOWN && !self.terms.pool.is_generic(target))
+            {
+                return ty == target;
+            }
             let (target, _) = self.fresh_target(candidate);
             self.terms.could_unify(target, receiver)
         });

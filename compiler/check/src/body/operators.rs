@@ -3,7 +3,7 @@
 use zyn_source::Span;
 use zyn_syntax::ast::{self, BinaryOp as Written};
 use zyn_types::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
-use zyn_types::{AdtKind, Builtin, Ty};
+use zyn_types::{Builtin, Ty};
 
 use super::mismatch::{NO_VALUE, TAKE_OUT};
 use super::{Expect, Need, Reason};
@@ -223,10 +223,7 @@ impl Checker<'_> {
             return self.add(ExprKind::Invalid, to, span);
         };
         let is_number = |term| [Term::INT, Term::FLOAT, Term::BYTE].contains(&term);
-        let is_plain_enum = matches!(head, Head::Adt(id) if {
-            let adt = self.terms.pool.adt(id);
-            adt.kind == AdtKind::Enum && adt.variants.iter().all(|variant| variant.fields.is_empty())
-        });
+        let is_plain_enum = matches!(head, Head::Adt(id) if self.adts[id.index()].is_plain_enum);
         let is_coded = from == Term::BOOL || from == Term::CHAR || is_plain_enum;
         let is_allowed = match to {
             Term::INT | Term::BYTE => is_number(from) || is_coded,

@@ -1,5 +1,6 @@
 //! What may be changed: assigned, passed as `mut`, or changed by a method.
 
+use hashbrown::HashMap;
 use zyn_source::{Diagnostic, Span};
 use zyn_types::tree::{ExprId, ExprKind, Literal};
 use zyn_types::{AdtKind, FunctionId};
@@ -96,12 +97,13 @@ impl Checker<'_> {
 
     /// Checks the `mut` arguments of one call.
     pub(super) fn change_all(&mut self, changed: &[(ExprId, Change)], span: Span, is_only_change: bool) {
-        let mut earlier: Vec<(Place, Span)> = Vec::new();
+        let mut by_variable: HashMap<Option<Variable>, Vec<(Place, Span)>> = HashMap::new();
         for &(expr, how) in changed {
             if !self.change(expr, how, span, is_only_change && changed.len() == 1) || changed.len() == 1 {
                 continue;
             }
             let (place, at) = (self.place(expr), self.span_of(expr));
+            let earlier = by_variable.entry(place.variable).or_default();
             if let Some((_, first)) =
                 earlier.iter().find(|(other, _)| other.contains(&place) || place.contains(other))
             {
