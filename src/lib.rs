@@ -1,4 +1,4 @@
-//! Compiles and runs Zyn. This is the one place that joins the compiler, the library and the VM.
+//! Compiles and runs Zyn. This is the one place that joins the compiler, the library and the engines.
 //!
 //! ```
 //! use zyn::{Options, Output, Zyn};
@@ -24,9 +24,10 @@ pub use files::{Disk, read_source};
 pub use zyn_bytecode::{Module, VerifiedModule, disassemble, encode};
 pub use zyn_compiler::{Diagnostic, Failure, Options, Report};
 use zyn_compiler::{Library, UnitId};
+pub use zyn_native::{Native, OpenError, Program};
 pub use zyn_plugin::LinkError;
 use zyn_plugin::Registry;
-pub use zyn_runtime::{Output, Panic};
+pub use zyn_runtime::{Engine, Output, Panic};
 pub use zyn_vm::{LoadError, Outcome, Vm};
 
 /// The language with its standard library.
@@ -64,6 +65,16 @@ impl Zyn {
         output: Output,
     ) -> Result<Vm<'m>, LoadError> {
         Vm::new(module, &self.registry, args, output)
+    }
+
+    /// Does the same for machine code.
+    pub fn load_native<'p>(
+        &self,
+        program: &'p Program,
+        args: Vec<String>,
+        output: Output,
+    ) -> Result<Native<'p>, LoadError> {
+        Native::new(program, &self.registry, args, output)
     }
 }
 

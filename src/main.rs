@@ -1,5 +1,5 @@
 //! The `zyn` command.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod command;
 

@@ -168,6 +168,12 @@ pub struct Function {
     pub sites: Vec<(u32, SiteId)>,
 }
 
+impl Function {
+    pub fn site_at(&self, instruction: u32) -> Option<SiteId> {
+        self.sites.binary_search_by_key(&instruction, |site| site.0).ok().map(|found| self.sites[found].1)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Module {
     pub types: Vec<ObjectType>,

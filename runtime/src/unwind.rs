@@ -66,11 +66,10 @@ impl<'m, Key: Hash + Eq> Unwinder<'m, Key> {
                 Stage::Entering | Stage::Failing => module.owned_at(function, instruction),
                 Stage::Calling => module.owned_during_call(function, instruction),
             };
-            let sites = &module.functions[function.index()].sites;
-            let found = sites.binary_search_by_key(&instruction, |site| site.0).ok();
+            let site = module.functions[function.index()].site_at(instruction);
             FrameMap {
                 owned: owned.into_iter().map(offset).collect(),
-                site: found.filter(|_| stage != Stage::Entering).map(|found| sites[found].1),
+                site: site.filter(|_| stage != Stage::Entering),
             }
         });
         if let Some(site) = map.site {

@@ -3,10 +3,10 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// The names of the [`Command`]s, known without building clap's parser.
-pub const COMMANDS: [&str; 5] = ["run", "compile", "check", "dis", "help"];
+pub const COMMANDS: [&str; 6] = ["run", "compile", "build", "check", "dis", "help"];
 
 #[derive(Parser)]
 #[command(name = "zyn", version, about)]
@@ -21,7 +21,7 @@ struct Line {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Run a program, from source or from a bundle
+    /// Run a program, from source, a bundle or a library
     Run(Run),
     /// Write a program and its imports as one portable `.zbc` bundle
     Compile {
@@ -32,6 +32,8 @@ pub enum Command {
         #[command(flatten)]
         compiler: Compiler,
     },
+    /// Translate a program, from source or from a bundle, to an executable
+    Build(Build),
     /// Report the errors and warnings of programs without running them
     Check {
         #[arg(required = true, value_name = "FILE")]
@@ -39,9 +41,15 @@ pub enum Command {
         #[command(flatten)]
         compiler: Compiler,
     },
-    /// Print a program's bytecode
+    /// Print a program's bytecode or machine code
     Dis {
         file: PathBuf,
+        /// Print the machine code
+        #[arg(long)]
+        native: bool,
+        /// The processors that the machine code is for [default: portable]
+        #[arg(long, requires = "native")]
+        cpu: Option<Cpu>,
         #[command(flatten)]
         compiler: Compiler,
     },
@@ -51,6 +59,12 @@ pub enum Command {
 pub struct Run {
     #[command(flatten)]
     pub compiler: Compiler,
+    /// Translate the program to machine code first
+    #[arg(long)]
+    pub native: bool,
+    /// The processors that the machine code is for [default: native]
+    #[arg(long, requires = "native")]
+    pub cpu: Option<Cpu>,
     /// Fail with status 3 if objects are still live when the program ends
     #[arg(long)]
     pub check_leaks: bool,
@@ -60,6 +74,40 @@ pub struct Run {
     /// The program, and then its arguments
     #[arg(value_name = "FILE", trailing_var_arg = true, required_unless_present = "code_and_args")]
     pub file_and_args: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Build {
+    pub file: PathBuf,
+    /// Where to write it [default: FILE without its extension, or with `.o` or `.so`]
+    #[arg(short, long, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// What to make
+    #[arg(long, default_value = "exe", value_name = "KIND")]
+    pub emit: Emit,
+    /// The processors that it is for
+    #[arg(long, default_value = "portable")]
+    pub cpu: Cpu,
+    #[command(flatten)]
+    pub compiler: Compiler,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Emit {
+    /// An executable that needs neither Zyn nor the source
+    Exe,
+    /// A relocatable object
+    Obj,
+    /// A shared library for `zyn run`
+    Lib,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Cpu {
+    /// Any x86-64 processor
+    Portable,
+    /// Those with the extensions that this one has
+    Native,
 }
 
 #[derive(Args, Clone, Copy, Default)]

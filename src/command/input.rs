@@ -5,19 +5,38 @@ use std::io::{self, ErrorKind, IsTerminal};
 use std::mem::ManuallyDrop;
 use std::path::Path;
 
-use zyn::{BundleError, Failure, Module, Options, VerifiedModule, Zyn};
+use zyn::{BundleError, Failure, Module, Options, Program, VerifiedModule, Zyn};
 
 use super::arguments::COMMANDS;
 use super::status::{INTERNAL_ERROR, REFUSED, Step, error, tell};
 
 pub const BUNDLE_EXTENSION: &str = "zbc";
+pub const LIBRARY_EXTENSION: &str = "so";
 
 pub fn is_bundle(file: &Path) -> bool {
     file.extension().is_some_and(|extension| extension == BUNDLE_EXTENSION)
 }
 
+pub fn is_library(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == LIBRARY_EXTENSION)
+}
+
+#[expect(unsafe_code)]
+pub fn load_library(file: &Path) -> Step<Program> {
+    file.metadata().map_err(|reason| unreadable(file, &reason))?;
+    // SAFETY: the user asked for this machine code to be run.
+    let program = unsafe { Program::open_library(file) };
+    program.map_err(|reason| error(REFUSED, format_args!("cannot load `{}`: {reason}", file.display())))
+}
+
 /// The program in a file. Its traces name source files as the command line did.
 pub fn load(zyn: &Zyn, file: &Path, options: Options) -> Step<VerifiedModule> {
+    if is_library(file) {
+        return Err(error(
+            REFUSED,
+            format_args!("`{}` is machine code, which can only be run", file.display()),
+        ));
+    }
     if !is_bundle(file) {
         let text = zyn::read_source(file).map_err(|reason| unreadable(file, &reason))?;
         return compile(zyn, file.to_string_lossy().into_owned(), text, options);

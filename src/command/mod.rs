@@ -3,7 +3,10 @@
 //! A command takes its program from `input`, and runs it (`run`) or makes something of it (`output`).
 
 mod arguments;
+mod ending;
 mod input;
+#[cfg_attr(not(feature = "native"), path = "no_native.rs")]
+mod native;
 mod output;
 mod run;
 mod status;
@@ -24,12 +27,18 @@ pub fn execute(command: Command) -> u8 {
     let outcome = match command {
         Command::Run(request) => run::run(&zyn, request),
         Command::Compile { file, output, compiler } => bundle(&zyn, &file, output, compiler.options()),
+        Command::Build(request) => native::build(&zyn, request),
         Command::Check { files, compiler } => {
             let statuses = files.iter().filter_map(|file| input::load(&zyn, file, compiler.options()).err());
             Ok(statuses.max().unwrap_or(0))
         }
-        Command::Dis { file, compiler } => input::load(&zyn, &file, compiler.options())
-            .and_then(|module| output::print(&zyn::disassemble(&module))),
+        Command::Dis { file, native, cpu, compiler } => {
+            input::load(&zyn, &file, compiler.options())
+                .and_then(|module| {
+                    if native { native::disassemble(&module, cpu) } else { Ok(zyn::disassemble(&module)) }
+                })
+                .and_then(|listing| output::print(&listing))
+        }
     };
     outcome.unwrap_or_else(|status| status)
 }

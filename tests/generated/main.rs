@@ -1,9 +1,11 @@
-//! Seeded random programs must behave the same optimised and at `-O0`, and leak nothing.
+//! Seeded random programs must behave the same optimised and at `-O0`, on both engines, and leak nothing.
 //! `ZYN_SEEDS=1000..9000 cargo test --release --test generated` runs more of them.
 
 mod program;
 
 use std::process::{Command, Output};
+
+const NATIVE: [&[&str]; 2] = [&["--native"], &["--native", "-O0", "--cpu", "portable"]];
 
 fn run(path: &std::path::Path, flags: &[&str]) -> (Option<i32>, String, String) {
     let Output { status, stdout, stderr } = Command::new(env!("CARGO_BIN_EXE_zyn"))
@@ -16,7 +18,7 @@ fn run(path: &std::path::Path, flags: &[&str]) -> (Option<i32>, String, String) 
 }
 
 #[test]
-fn optimising_changes_nothing() {
+fn neither_optimising_nor_the_engine_changes_anything() {
     let seeds = std::env::var("ZYN_SEEDS").unwrap_or_else(|_| "0..40".into());
     let (first, end) = seeds.split_once("..").expect("ZYN_SEEDS is a range such as 0..40");
     let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
@@ -26,8 +28,10 @@ fn optimising_changes_nothing() {
         let path = folder.join(format!("{seed}.zyn"));
         std::fs::write(&path, program::generate(seed)).unwrap();
         let (plain, optimised) = (run(&path, &["-O0"]), run(&path, &[]));
+        let native: &[&[&str]] = if cfg!(feature = "native") { &NATIVE } else { &[] };
+        let agree = plain == optimised && native.iter().all(|flags| run(&path, flags) == plain);
         finished += usize::from(plain.0 == Some(0));
-        if plain == optimised && matches!(plain.0, Some(0 | 1)) && !plain.2.contains("leak") {
+        if agree && matches!(plain.0, Some(0 | 1)) && !plain.2.contains("leak") {
             std::fs::remove_file(path).unwrap();
         } else {
             failures.push(path);

@@ -13,21 +13,23 @@ pub struct Engine {
 }
 
 pub const ENGINES: &[Engine] = &[
-    Engine { name: "vm", run: |script, expected| interpret(script, expected, &[]) },
-    Engine { name: "vm-O0", run: |script, expected| interpret(script, expected, &["-O0"]) },
+    Engine { name: "vm", run: |script, expected| from_source(script, expected, &[]) },
+    Engine { name: "vm-O0", run: |script, expected| from_source(script, expected, &["-O0"]) },
     Engine { name: "zbc", run: from_bundle },
+    #[cfg(feature = "native")]
+    Engine { name: "native", run: native::in_memory },
+    #[cfg(feature = "native")]
+    Engine { name: "exe-O0", run: native::from_executable },
 ];
 
-fn interpret(script: &Path, expected: &Expectations, options: &[&str]) -> Result<Outcome, Failed> {
-    let mut words = vec!["run"];
-    words.extend(expected.flags.iter().map(String::as_str));
-    words.extend(options.iter().filter(|&&option| !expected.flags.iter().any(|flag| flag == option)));
+fn from_source(script: &Path, expected: &Expectations, options: &[&str]) -> Result<Outcome, Failed> {
+    let mut words = with_flags(&[&["run"], options].concat(), expected);
     words.extend(run_words(&expected.file_name, expected));
     Outcome::of_zyn(folder_of(script)?, &words)
 }
 
 fn from_bundle(script: &Path, expected: &Expectations) -> Result<Outcome, Failed> {
-    make_and_run(script, expected, "compile", "out.zbc", |bundle| {
+    make_and_run(script, expected, &["compile"], "out.zbc", |bundle| {
         let words: Vec<_> = ["run"].into_iter().chain(run_words(bundle, expected)).collect();
         Outcome::of_zyn(folder_of(script)?, &words)
     })
@@ -37,21 +39,27 @@ fn from_bundle(script: &Path, expected: &Expectations) -> Result<Outcome, Failed
 fn make_and_run(
     script: &Path,
     expected: &Expectations,
-    command: &str,
+    command: &[&str],
     name: &str,
     run: impl FnOnce(&str) -> Result<Outcome, Failed>,
 ) -> Result<Outcome, Failed> {
     let scratch = tempfile::tempdir()?;
     let product = scratch.path().join(name);
     let product = product.to_str().ok_or("the temporary folder's name is not UTF-8")?;
-    let mut words = vec![command, &expected.file_name, "-o", product];
-    words.extend(expected.flags.iter().map(String::as_str));
+    let mut words = with_flags(command, expected);
+    words.extend([&expected.file_name, "-o", product]);
     let made = Outcome::of_zyn(folder_of(script)?, &words)?;
     if made.status != 0 {
         return Ok(made);
     }
     let ran = run(product)?;
     Ok(Outcome { status: ran.status, stdout: made.stdout + &ran.stdout, stderr: made.stderr + &ran.stderr })
+}
+
+/// The start of a command, with the script's own flags.
+fn with_flags<'a>(command: &[&'a str], expected: &'a Expectations) -> Vec<&'a str> {
+    let flags = expected.flags.iter().map(String::as_str).filter(|flag| !command.contains(flag));
+    command.iter().copied().chain(flags).collect()
 }
 
 /// The end of a `zyn run` command.
@@ -62,4 +70,32 @@ fn run_words<'a>(program: &'a str, expected: &'a Expectations) -> impl Iterator<
 
 fn folder_of(script: &Path) -> Result<&Path, Failed> {
     script.parent().ok_or("a script has a folder".into())
+}
+
+/// Between them, these two cover both levels of optimisation and both kinds of processor.
+#[cfg(feature = "native")]
+mod native {
+    use super::*;
+
+    /// What goes to standard error must be the interpreter's to the letter, apart from the trace of a stack
+    /// overflow: the two stacks hold different numbers of frames.
+    pub fn in_memory(script: &Path, expected: &Expectations) -> Result<Outcome, Failed> {
+        let outcome = from_source(script, expected, &["--native"])?;
+        if outcome.status == 1 && !outcome.stderr.contains("panic: stack overflow") {
+            let interpreted = from_source(script, expected, &[])?.stderr;
+            if interpreted != outcome.stderr {
+                return Err(
+                    format!("the interpreter says\n{interpreted}\nand not\n{}", outcome.stderr).into()
+                );
+            }
+        }
+        Ok(outcome)
+    }
+
+    pub fn from_executable(script: &Path, expected: &Expectations) -> Result<Outcome, Failed> {
+        let args: Vec<_> = expected.args.iter().map(String::as_str).collect();
+        make_and_run(script, expected, &["build", "-O0"], "out", |program| {
+            Outcome::of(program, folder_of(script)?, &args)
+        })
+    }
 }

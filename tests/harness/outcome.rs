@@ -1,4 +1,4 @@
-//! Runs the `zyn` command and records what it did.
+//! Runs a command and records what it did.
 
 use std::fs::{self, File};
 use std::path::Path;
@@ -19,9 +19,13 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn of_zyn(folder: &Path, words: &[&str]) -> Result<Outcome, Failed> {
+        Outcome::of(env!("CARGO_BIN_EXE_zyn"), folder, words)
+    }
+
+    pub fn of(program: &str, folder: &Path, words: &[&str]) -> Result<Outcome, Failed> {
         let scratch = tempfile::tempdir()?;
         let (stdout, stderr) = (scratch.path().join("stdout"), scratch.path().join("stderr"));
-        let mut child = Command::new(env!("CARGO_BIN_EXE_zyn"))
+        let mut child = Command::new(program)
             .args(words)
             .current_dir(folder)
             .stdin(Stdio::null())

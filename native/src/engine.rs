@@ -1,0 +1,172 @@
+//! One run of a program: its context, its table and its stack.
+
+use std::ptr;
+
+use memmap2::MmapMut;
+use zyn_bytecode::{ConstantId, FunctionId, GlobalId, ImportId, Module, Reg};
+use zyn_plugin::{LoadError, Registry};
+use zyn_runtime::{
+    Context, Engine, Failure, Halt, NativeFn, Output, Ref, Sequence, Stage, Stop, Trace, Unwinder, map_stack,
+};
+
+use crate::abi::{Helper, Table, Word};
+use crate::{Program, StopPoint, helpers, processor};
+
+/// The runtime and the imports run on the program's stack, and get as much as a main thread has.
+const HOST_BYTES: usize = 8 << 20;
+const GUARD_BYTES: usize = 64 << 10;
+
+static EMPTY_SEQUENCE: [u64; size_of::<Sequence>() / 8] = [0; _];
+
+/// A program that is ready to run. Dropping it frees all that the program still holds.
+pub struct Native<'p> {
+    program: &'p Program,
+    context: Context,
+    table: Vec<u64>,
+    stack: MmapMut,
+}
+
+/// What every function pushes first.
+#[repr(C)]
+struct Link {
+    caller: *const Link,
+    return_address: usize,
+}
+
+impl<'p> Native<'p> {
+    /// `args` are the program's arguments, without its own name.
+    pub fn new(
+        program: &'p Program,
+        registry: &Registry,
+        args: Vec<String>,
+        output: Output,
+    ) -> Result<Native<'p>, LoadError> {
+        let natives = registry.link(program.module()).map_err(LoadError::Link)?;
+        Native::with_imports(program, &natives, args, output).ok_or(LoadError::OutOfMemory)
+    }
+
+    fn with_imports(
+        program: &'p Program,
+        natives: &[NativeFn],
+        args: Vec<String>,
+        output: Output,
+    ) -> Option<Native<'p>> {
+        let module = program.module();
+        let layout = Table::new(module)?;
+        let context = Context::new(module, args, output).ok()?;
+        let (stack, limit) = new_stack(program)?;
+        let mut native = Native { program, context, table: vec![0; layout.words()], stack };
+
+        native.set(Word::StackLimit.offset(), limit);
+        native.set(Word::EmptySequence.offset(), EMPTY_SEQUENCE.as_ptr());
+        native.set(Word::Leave.offset(), processor::leave as *const u8);
+        if !module.globals.is_empty() {
+            native.set(Word::Globals.offset(), native.context.global(GlobalId(0)));
+        }
+        for helper in Helper::ALL {
+            native.set(helper.offset(), helpers::function(helper) as *const u8);
+        }
+        for (id, (import, &function)) in (0..).map(ImportId).zip(module.imports.iter().zip(natives)) {
+            native.set(layout.import(id), function as *const u8);
+            native.set(layout.import(id) + 8, import);
+        }
+        for id in (0..module.constants.len() as u32).map(ConstantId) {
+            native.set(layout.constant(id), native.context.constant(id).header());
+        }
+        for (at, ty) in (0..).zip(&module.types) {
+            for &(selector, function) in &ty.methods {
+                native.set(layout.methods(selector) + at * 8, native.code_of(function));
+            }
+        }
+        Some(native)
+    }
+
+    fn set<T>(&mut self, offset: i32, address: *const T) {
+        self.table[offset as usize / 8] = address.expose_provenance() as u64;
+    }
+
+    fn get(&self, word: Word) -> u64 {
+        self.table[word as usize]
+    }
+
+    fn code_of(&self, function: FunctionId) -> *const u8 {
+        self.program.code.wrapping_add(self.program.description.functions[function.index()].start as usize)
+    }
+
+    fn point_at(&self, return_address: usize) -> StopPoint {
+        let points = &self.program.description.points;
+        let offset = (return_address - self.program.address()) as u32;
+        points[points.binary_search_by_key(&offset, |point| point.return_address).expect("a stop point")]
+    }
+
+    /// Says where a frame stopped, and where its roots lie.
+    fn describe(&self, return_address: usize) -> (Halt, impl Fn(Reg) -> isize) {
+        let StopPoint { function, instruction, failure, .. } = self.point_at(return_address);
+        let stage = match failure {
+            Failure::StackOverflow => Stage::Entering,
+            Failure::Native => Stage::Calling,
+            _ => Stage::Failing,
+        };
+        let roots = &self.program.description.functions[function.index()].roots;
+        let depth = |reg| roots[roots.binary_search_by_key(&reg, |root| root.0).expect("a root")].1;
+        (Halt { function, instruction, stage }, move |reg| -(depth(reg) as isize))
+    }
+
+    /// # Safety
+    /// The code has just left with this frame.
+    unsafe fn unwind(&self, mut link: *const Link) -> (Stop, Trace) {
+        let (value, object) = (self.get(Word::FailedValue), Ref::from_bits(self.get(Word::FailedObject)));
+        let mut unwinder = Unwinder::new(self.program.module(), self.context.heap());
+        // SAFETY: every function keeps a frame pointer, each call in progress is a stop point, and the
+        // code stored its roots before it made that call. The failure is explained while its operands live.
+        unsafe {
+            let stop = self.point_at((*link).return_address).failure.explain(&self.context, value, object);
+            while let Link { caller, return_address } = *link
+                && !caller.is_null()
+            {
+                unwinder.unwind(caller.cast(), return_address, || self.describe(return_address));
+                link = caller;
+            }
+            (stop, unwinder.finish())
+        }
+    }
+}
+
+/// Gives the limit too. Below it there is room for a frame that has just failed its check, or for one that
+/// passed and then a leaf, which makes no check.
+fn new_stack(program: &Program) -> Option<(MmapMut, *const u8)> {
+    let frames = || program.description.functions.iter().map(|function| function.frame_bytes as usize);
+    let called = frames().enumerate().filter(|&(at, _)| at != program.module().entry.index());
+    let largest_called = called.map(|(_, bytes)| bytes).max().unwrap_or(0);
+    let margin = (GUARD_BYTES + HOST_BYTES + frames().max().unwrap_or(0)).next_multiple_of(GUARD_BYTES);
+    let mut stack = map_stack(largest_called, margin).ok()?;
+    let limit = stack.as_ptr().wrapping_add(margin);
+    // SAFETY: these pages are only ever reached by an import that has run out of stack.
+    unsafe { processor::forbid(&mut stack[..GUARD_BYTES]) }.then_some((stack, limit))
+}
+
+impl Engine for Native<'_> {
+    fn module(&self) -> &Module {
+        self.program.module()
+    }
+
+    fn context(&mut self) -> &mut Context {
+        &mut self.context
+    }
+
+    fn call(&mut self, function: FunctionId) -> Result<i64, (Stop, Trace)> {
+        assert!(function == self.module().entry || Some(function) == self.module().cleanup);
+        // The context may have moved since the last call.
+        self.set(Word::Context.offset(), &raw const self.context);
+        self.set(Word::FreeLists.offset(), self.context.heap().free_lists());
+        self.set(Word::FailedFrame.offset(), ptr::null::<Link>());
+        let top = self.stack.as_mut_ptr().wrapping_add(self.stack.len() & !15);
+        // SAFETY: the function takes nothing, the table is filled as the code expects, and the stack is idle.
+        let status = unsafe { processor::enter(self.table.as_mut_ptr(), self.code_of(function), top) };
+        match self.get(Word::FailedFrame) {
+            0 => Ok(status),
+            // SAFETY: `leave` has just recorded this frame.
+            frame => Err(unsafe { self.unwind(ptr::with_exposed_provenance(frame as usize)) }),
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! `zyn-runner`, the start of every built executable: `zyn build` adds a program to a copy of it.
+//!
+//! It does not use the `zyn` library, so that neither the compiler nor Cranelift is linked into it.
+#![forbid(unsafe_code)]
+
+#[path = "command/ending.rs"]
+mod ending;
+#[expect(dead_code, reason = "only `zyn` uses every status")]
+#[path = "command/status.rs"]
+mod status;
+
+use std::mem::ManuallyDrop;
+use std::process::ExitCode;
+
+use status::{REFUSED, Step, error};
+use zyn_native::{Native, OpenError, Program};
+use zyn_plugin::Registry;
+use zyn_runtime::Output;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|status| status).into()
+}
+
+fn run() -> Step<u8> {
+    let program = ManuallyDrop::new(Program::embedded().map_err(|reason| match reason {
+        OpenError::NoProgram => {
+            error(REFUSED, "`zyn-runner` holds no program: `zyn build` makes executables from it")
+        }
+        reason => error(REFUSED, format_args!("cannot start the program: {reason}")),
+    })?);
+    let registry = Registry::new(&[&zyn_stdlib::STDLIB]).expect("the standard library's symbols differ");
+    let args = ending::program_arguments(std::env::args_os().skip(1))?;
+    ending::run_to_end(Native::new(&program, &ManuallyDrop::new(registry), args, Output::standard()), false)
+}
