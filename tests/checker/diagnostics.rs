@@ -5,7 +5,7 @@
 use std::io::{self, ErrorKind};
 
 use zyn::{Options, Zyn};
-use zyn_compiler::Files;
+use zyn_compiler::{Files, limits};
 
 struct Modules;
 
@@ -76,6 +76,17 @@ fn inferred_types_have_a_limit_on_depth() {
     let (count, rendered) = diagnose(&format!("let x0 = 1\n{lets}"));
     snapshot("too_deep", &rendered);
     assert_eq!(count, 1);
+}
+
+#[test]
+fn inference_has_a_limit_on_rounds() {
+    let chain = |length: usize| {
+        let lets: String = (0..=length).map(|n| format!("let mut xs{n} = []\n")).collect();
+        let links: String = (0..length).map(|n| format!("xs{n}.push(xs{}[0].abs())\n", n + 1)).collect();
+        diagnose(&format!("{lets}{links}xs{length}.push(1)"))
+    };
+    assert_eq!(chain(limits::INFERENCE_ROUNDS - 1), (0, String::new()));
+    snapshot("too_many_rounds", &chain(limits::INFERENCE_ROUNDS).1);
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use std::mem;
 use std::rc::Rc;
 
-use zyn_source::{Diagnostic, Span};
+use zyn_source::{Diagnostic, Span, limits};
 use zyn_syntax::Symbol;
 use zyn_types::tree::{Body, Expr, ExprId, ExprKind, Literal, TypeRef};
 use zyn_types::{Definition, Function, FunctionId, Intrinsic, Ty};
@@ -133,7 +133,16 @@ impl Checker<'_> {
         }
         // Any other stuck place is a consequence of an error, if there is one.
         if !self.has_errors() && !self.round.diagnostics.iter().any(Diagnostic::is_error) {
-            self.round.diagnostics.extend(stuck.first().map(blame));
+            let passes = format!(
+                "Later code decides it too late for the {} passes of inference. State a type nearby.",
+                limits::INFERENCE_ROUNDS
+            );
+            let blame = |place: &Stuck| match place.term {
+                Some(_) if self.round.is_over_limit => blame(place).hint(passes),
+                _ => blame(place),
+            };
+            let error = stuck.first().map(blame);
+            self.round.diagnostics.extend(error);
         }
     }
 

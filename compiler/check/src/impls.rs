@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use zyn_source::{Diagnostic, Span};
 use zyn_syntax::{Symbol, ast};
-use zyn_types::{AdtKind, FunctionId, InterfaceId, Param, Ty, TyKind};
+use zyn_types::{AdtKind, Builtin, FunctionId, InterfaceId, Param, Ty, TyKind};
 
+use crate::bounds::is_native;
 use crate::checker::{Checker, listed};
 use crate::declarations::{Bound, Candidate, Generics, ImplDecl, ImplId, Owner};
 use crate::terms::{Head, Term};
@@ -192,17 +193,25 @@ impl Checker<'_> {
             self.error(title, span, "name a struct or an enum here");
             return false;
         }
+        if self.is_library_type(Head::Interface(key.0)) {
+            self.load_impls(key.1);
+        }
         let earlier = self.implementations.get(&key).cloned().unwrap_or_default();
         let earlier = earlier.into_iter().find(|&other| self.overlap(other, id));
-        let is_native = target != Ty::UNKNOWN && builtin.is_some_and(|b| crate::bounds::is_native(target, b));
+        let has_fixed_text = matches!(key.1, Head::Tuple | Head::Function | Head::Interface(_));
+        let is_native = target != Ty::UNKNOWN
+            && builtin.is_some_and(|builtin| {
+                is_native(target, builtin) || builtin == Builtin::Show && has_fixed_text
+            });
         if earlier.is_none() && !is_native {
             return true;
         }
         let title = format!("`{}` already implements `{}`", self.describe(target), self.describe(interface));
-        self.report(match earlier {
+        self.report(match earlier.filter(|other| !self.impls[other.index()].is_library) {
             Some(other) => Diagnostic::error(title, span, "again here")
                 .label(self.impls[other.index()].span, "first here"),
-            None => Diagnostic::error(title, span, "that is built in"),
+            None => Diagnostic::error(title, span, "that is built in")
+                .hint("Wrap it in a struct, which can have its own."),
         });
         false
     }

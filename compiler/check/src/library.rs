@@ -66,6 +66,8 @@ impl Checker<'_> {
         self.units.insert(unit, scope);
         let home = Home { scope, tree };
         let ast = self.ast_of(home);
+        self.functions.reserve(ast.functions.len());
+        self.methods.reserve(ast.functions.len());
         self.within(home, self.no_generics.clone(), |checker| checker.declare(&ast.top_level));
         Some(scope)
     }

@@ -23,6 +23,7 @@ pub struct Round {
     pub unknown_names: HashSet<(FileId, Symbol)>,
     pub drafts: Vec<(FunctionId, Draft)>,
     pub stuck: Vec<Stuck>,
+    pub is_over_limit: bool,
     /// The types that earlier rounds found, by the place where the variable is declared.
     pub lessons: HashMap<Span, Ty>,
 }
@@ -42,7 +43,8 @@ impl Checker<'_> {
                 self.draft_function(function);
                 next += 1;
             }
-            let is_last = self.round.stuck.is_empty() || round == limits::INFERENCE_ROUNDS;
+            self.round.is_over_limit = round == limits::INFERENCE_ROUNDS;
+            let is_last = self.round.stuck.is_empty() || self.round.is_over_limit;
             if is_last
                 || !(self.learn(first_global, Excuse::Diverges) || self.learn(first_global, Excuse::Tainted))
             {

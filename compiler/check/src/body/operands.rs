@@ -59,8 +59,8 @@ impl Checker<'_> {
         if let Some(&local) =
             self.draft.visible.get(&name.symbol).filter(|_| name.symbol != Symbol::UNDERSCORE)
         {
-            self.refuse_type_arguments(name, type_arguments);
-            return Operand::Value(self.local(local, span));
+            let value = self.local(local, span);
+            return self.variable_operand(value, name, type_arguments);
         }
         let found = self.type_variable(name.symbol).map(Item::Primitive);
         match found.or_else(|| self.lookup(name, self.namespace())) {
@@ -70,6 +70,21 @@ impl Checker<'_> {
                 self.broken(span)
             }
         }
+    }
+
+    fn variable_operand(
+        &mut self,
+        value: ExprId,
+        name: ast::Name,
+        type_arguments: &[ast::TypeId],
+    ) -> Operand {
+        if type_arguments.is_empty() {
+            return Operand::Value(value);
+        }
+        let title = format!("the variable `{}` takes no type arguments", self.text(name.symbol));
+        let hint = "If `<` compares here, put the comparison in parentheses.".to_owned();
+        self.error_with_hint(title, self.span_of(value), "this reads as `name<Types>`", hint);
+        self.broken(name.span)
     }
 
     pub(super) fn is_unknown_name(&mut self, name: ast::Name) -> bool {
@@ -175,7 +190,10 @@ impl Checker<'_> {
                 let term = self.item_type(Item::Adt(id), name.symbol, type_arguments, span, true);
                 return self.variant_operand(id, term, position, span);
             }
-            Item::Global(id) => Operand::Value(self.global(id, span)),
+            Item::Global(id) => {
+                let value = self.global(id, span);
+                return self.variable_operand(value, name, type_arguments);
+            }
             Item::Special(special) => Operand::Callable(Callable::Special(special)),
             Item::Module(module) => Operand::Module(module),
             _ => {

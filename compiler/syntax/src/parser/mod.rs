@@ -48,14 +48,17 @@ fn parse(
     names: &mut Names,
     read: fn(&mut Parser),
 ) -> (Ast, Vec<Diagnostic>) {
-    let exprs = Vec::with_capacity(lexed.tokens.len() / 2);
+    // At start-up, each larger buffer that a growing arena moves to costs page faults.
+    let count = |kind| lexed.tokens.iter().filter(|token| token.kind == kind).count();
+    let functions = Vec::with_capacity(count(Kind::Def));
+    let exprs = Vec::with_capacity(if count(Kind::Skipped) > 0 { 0 } else { lexed.tokens.len() / 2 });
     let mut parser = Parser {
         file,
         text,
         tokens: lexed.tokens,
         at: 0,
         names,
-        ast: Ast { comments: lexed.comments, exprs, ..Ast::default() },
+        ast: Ast { comments: lexed.comments, functions, exprs, ..Ast::default() },
         errors: lexed.errors,
         context: Context { newlines_count: true, in_head: false },
         depth: 0,
