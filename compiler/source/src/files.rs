@@ -77,7 +77,9 @@ impl Sources {
         }
         // Otherwise a file with old Mac line ends would be one line, and perhaps all of it a comment.
         if memchr::memchr_iter(b'\r', text.as_bytes()).any(|at| text.as_bytes().get(at + 1) != Some(&b'\n')) {
-            text = Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n"));
+            text = Cow::Owned(
+                text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n"),
+            );
         }
         self.files.push(Rc::new(SourceFile { name, text, is_library, index: OnceCell::new() }));
         FileId(self.files.len() as u32 - 1)

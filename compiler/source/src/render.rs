@@ -48,8 +48,20 @@ fn group<'a>(diagnostic: &'a Diagnostic, sources: &'a Sources) -> Group<'a> {
     for label in far {
         elements.extend(excerpt(sources, label, AnnotationKind::Context, &[]));
     }
-    elements.extend(diagnostic.hint.as_ref().map(|hint| Level::HELP.message(hint).into()));
+    elements.extend(diagnostic.hint.as_ref().map(|hint| Level::HELP.message(sentence(hint)).into()));
     level.primary_title(&diagnostic.title).elements(elements)
+}
+
+/// Hints are put together from clauses, and all are shown as sentences.
+fn sentence(hint: &str) -> String {
+    let mut text = hint.to_owned();
+    if let Some(first) = text.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    if !text.ends_with(['.', '?']) {
+        text.push('.');
+    }
+    text
 }
 
 fn marked(file: &SourceFile, label: &Label) -> Range<usize> {

@@ -204,9 +204,12 @@ impl Checker<'_> {
     ) -> Option<&'static str> {
         let is_param =
             expected.pooled().is_some_and(|ty| matches!(self.terms.pool.kind(ty), TyKind::Param(_)));
+        let is_literal = matches!(self.kind_of(expr), ExprKind::Literal(_));
         Some(match reason {
             _ if is_param => "A type parameter stands for whatever type the caller chooses.",
-            _ if [expected, found] == [Term::CHAR, Term::STR] || self.is_written_char(expr, expected) => {
+            _ if is_literal
+                && matches!((expected, found), (Term::CHAR, Term::STR) | (Term::STR, Term::CHAR)) =>
+            {
                 return None;
             }
             Reason::Element(_) => {
@@ -216,7 +219,7 @@ impl Checker<'_> {
             Reason::Result(None) if self.frame().first_exit.is_some() => {
                 "A function gives one type on every path."
             }
-            Reason::Assignment(_) if expected != Term::STR && self.terms.head(expected) != Head::Tuple => {
+            Reason::Assignment(_) if expected != Term::STR && is_literal => {
                 "A variable keeps the type that it starts with. Another `let` can take its name."
             }
             Reason::Operand(_) if matches!(self.terms.head(expected), Head::Adt(_)) => {
@@ -224,11 +227,6 @@ impl Checker<'_> {
             }
             _ => return None,
         })
-    }
-
-    fn is_written_char(&self, expr: ExprId, expected: Term) -> bool {
-        expected == Term::STR
-            && matches!(self.kind_of(expr), ExprKind::Literal(zyn_types::tree::Literal::Char(_)))
     }
 
     fn text_hint(

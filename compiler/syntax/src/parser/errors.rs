@@ -156,7 +156,7 @@ impl Parser<'_> {
     pub(super) fn colon_block(&self) -> Diagnostic {
         let title = format!("a block goes between `{{` and `}}`, not after `{}`", self.text_of(self.token()));
         Diagnostic::error(title, self.span(), "write `{` here")
-            .hint("and put a `}` after the block's last line")
+            .hint("also put a `}` after the block's last line")
     }
 
     /// Reports a closer that the lexer had to insert or change.
