@@ -96,7 +96,7 @@ pub fn any_type(module: &Module, rng: &mut Rng) -> TypeId {
 
 pub fn any_slot(module: &Module, rng: &mut Rng) -> Slot {
     let reference = Slot::Ref(any_type(module, rng));
-    *pick(&[Slot::Int, Slot::Float, Slot::Any, Slot::STR, reference, reference], rng)
+    *pick(&[Slot::Int, Slot::Float, Slot::Any, Slot::STR, Slot::STR, reference, reference], rng)
 }
 
 pub fn pick<'a, T>(items: &'a [T], rng: &mut Rng) -> &'a T {

@@ -32,15 +32,17 @@ fn setting(name: &str, default: u64) -> u64 {
 
 fn mutant(corpus: &Corpus, rng: &mut Rng) -> Vec<u8> {
     let mut module = corpus.any_module(rng).clone();
-    if rng.u8(..4) == 0 {
-        return edits::damage(encode(&module), rng);
+    match rng.u8(..4) {
+        0 => return edits::damage(encode(&module), rng),
+        1 | 2 => return encode(&snippet::insert(module, corpus, rng)),
+        _ => {}
     }
     // An edit that is refused is undone, so that the rest pile up. Only the last may stay.
     for left in (0..rng.usize(1..12)).rev() {
         let mut edited = module.clone();
-        match rng.u8(..4) {
+        match rng.u8(..8) {
             0 => edited = snippet::insert(edited, corpus, rng),
-            1 => edits::edit_tables(&mut edited, corpus, rng),
+            1 | 2 => edits::edit_tables(&mut edited, corpus, rng),
             _ => edits::edit_code(&mut edited, rng),
         }
         match edits::verify_with_repairs(edited) {

@@ -11,7 +11,7 @@ use zyn_bytecode::*;
 use crate::corpus::{Corpus, add_type, any_kind, any_type, pick};
 use crate::edits::{any_function, tweaked, verify_with_repairs};
 
-const NEW_REGISTERS: u32 = 16;
+const NEW_REGISTERS: u32 = 24;
 const STOP: Instr = Instr::Panic { message: Operand::Null };
 const INTEGERS: [i64; 16] = [0, 0, 0, 0, 1, 1, 1, 2, 3, 40, 300, -1, 0xd800, 1 << 40, i64::MAX, i64::MIN];
 const FLOATS: [f64; 5] = [0.0, -1.5, 1e300, f64::NAN, f64::INFINITY];
@@ -19,9 +19,11 @@ const FLOATS: [f64; 5] = [0.0, -1.5, 1e300, f64::NAN, f64::INFINITY];
 /// Takes and gives a valid module.
 pub fn insert(mut module: Module, corpus: &Corpus, rng: &mut Rng) -> Module {
     let id = any_function(&module, rng);
-    let mut types = vec![any_type(&module, rng), any_type(&module, rng)];
+    let mut types = vec![any_type(&module, rng)];
     types.push(add_type(&mut module, any_kind(rng), rng));
-    module.globals.push(*pick(&[Slot::Any, Slot::Ref(types[0]), Slot::Ref(types[2])], rng));
+    let global = GlobalId(module.globals.len() as u32);
+    let holds = *pick(&[Slot::Any, Slot::Ref(types[1]), Slot::Ref(types[1])], rng);
+    module.globals.push(holds);
     module.constants.push(Constant::Str("añb ".into()));
 
     // The code goes at the end, and is reached by a jump in place of one instruction.
@@ -35,8 +37,13 @@ pub fn insert(mut module: Module, corpus: &Corpus, rng: &mut Rng) -> Module {
 
     let mut writer =
         Writer { module, id, types, first_new, known: BTreeMap::new(), pending: Vec::new(), rng };
-    for _ in 0..writer.rng.usize(2..30) {
+    let src = writer.value(holds, true);
+    writer.pending.push(Instr::Store { place: Place::Global(global), src });
+    writer.try_pending(corpus);
+    for _ in 0..writer.rng.usize(2..40) {
         writer.write_step(corpus);
+        writer.try_pending(corpus);
+        writer.probe_borrows();
         writer.try_pending(corpus);
     }
     writer.finish(end, corpus)
@@ -58,6 +65,9 @@ struct Writer<'r> {
 impl Writer<'_> {
     /// Adds the pending instructions if the module stays valid.
     fn try_pending(&mut self, corpus: &Corpus) {
+        if self.pending.is_empty() {
+            return;
+        }
         let mut module = self.module.clone();
         let code = &mut module.functions[self.id.index()].code;
         code.splice(code.len() - 1..code.len() - 1, self.pending.drain(..));
@@ -78,21 +88,33 @@ impl Writer<'_> {
         self.module = verified.into_module();
     }
 
-    /// Touches every object that the verifier takes to be alive. Then goes back to the function's own
-    /// code if it can, and otherwise leaves the counts to the panic.
-    fn finish(mut self, end: [Instr; 2], corpus: &Corpus) -> Module {
+    /// Copies each object that the verifier takes to be borrowed. That reads its type, so one that has
+    /// been freed is likely to crash even without Valgrind.
+    fn probe_borrows(&mut self) {
         let spare = Reg(self.first_new);
-        let live = self.known.iter().filter(|(_, (state, is_set))| *is_set && state.ref_type().is_some());
-        let (mut touches, mut releases) = (Vec::new(), Vec::new());
-        for (&src, (state, _)) in live {
-            touches.extend([Instr::Retain { dst: spare, src }, Instr::Release { src: spare }]);
-            releases.extend((src > spare && state.is_owned()).then_some(Instr::Release { src }));
+        for (&src, known) in &self.known {
+            if matches!(known, (RegState::Borrowed(..), true)) {
+                let copy = Instr::MakeUnique { dst: spare, src: Operand::Reg(spare) };
+                self.pending.extend([Instr::Retain { dst: spare, src }, copy, Instr::Release { src: spare }]);
+            }
         }
-        for part in [touches, [&releases[..], &end].concat()] {
-            self.pending = part;
-            self.try_pending(corpus);
-        }
+    }
+
+    /// Goes back to the function's own code if it can, and otherwise leaves the counts to the panic.
+    fn finish(mut self, end: [Instr; 2], corpus: &Corpus) -> Module {
+        let new = self.known.range(Reg(self.first_new)..);
+        let owners = new.filter(|(_, known)| matches!(known, (RegState::Owned(_), true)));
+        self.pending = owners.map(|(&src, _)| Instr::Release { src }).chain(end).collect();
+        self.try_pending(corpus);
         self.module
+    }
+
+    /// Mostly the one that was used last.
+    fn next_type(&mut self) -> TypeId {
+        if self.rng.u8(..4) == 0 {
+            self.rng.shuffle(&mut self.types);
+        }
+        self.types[self.types.len() - 1]
     }
 
     fn here(&self) -> Label {
@@ -106,7 +128,16 @@ impl Writer<'_> {
                 let (a, b) = (self.integer(), self.integer());
                 let branch = self.pending.len();
                 self.pending.push(STOP);
-                self.write_instruction(corpus);
+                let borrows =
+                    self.known.iter().filter(|(_, known)| matches!(known, (RegState::Borrowed(..), true)));
+                match self.rng.choice(borrows.map(|(&reg, _)| reg).collect::<Vec<_>>()) {
+                    // After this the register has one of two lenders.
+                    Some(dst) if self.rng.bool() => {
+                        let place = Place::Global(GlobalId(self.module.globals.len() as u32 - 1));
+                        self.pending.push(Instr::Load { dst, place });
+                    }
+                    _ => self.write_instruction(corpus),
+                }
                 self.pending[branch] = Instr::Branch { condition, a, b, target: self.here() };
             }
             1 => {
@@ -126,24 +157,28 @@ impl Writer<'_> {
     }
 
     fn write_instruction(&mut self, corpus: &Corpus) {
-        let ty = *pick(&self.types, self.rng);
+        let ty = self.next_type();
         let slots = self.module.types[ty.index()].slots.clone();
         let has_fields = self.module.types[ty.index()].kind.has_fields();
-        let instr = match self.rng.u8(..24) {
+        let instr = match self.rng.u8(..29) {
             0 => Instr::Move { src: Operand::Reg(self.object(Slot::Any)), dst: self.destination() },
             1 => Instr::Borrow { src: self.object(Slot::Any), dst: self.destination() },
             2 => Instr::Retain { src: self.object(Slot::Any), dst: self.destination() },
             3 | 4 => Instr::Release { src: self.object(Slot::Any) },
             5 => Instr::MakeUnique { src: self.value(Slot::Any, true), dst: self.destination() },
-            6 => Instr::Cast { src: self.object(Slot::Any), ty, dst: self.destination() },
-            7..=9 => Instr::Load { place: self.place(ty).0, dst: self.destination() },
+            6 => Instr::Cast { src: self.object(Slot::Ref(ty)), ty, dst: self.destination() },
+            7..=9 | 20..=22 => Instr::Load { place: self.place(ty).0, dst: self.destination() },
             10..=12 => {
                 let (place, slot) = self.place(ty);
                 Instr::Store { place, src: self.value(slot, true) }
             }
-            13 => Instr::Take { place: self.place(ty).0, dst: self.destination() },
+            13 => {
+                let ((place, slot), dst) = (self.place(ty), self.destination());
+                self.pending.push(Instr::Take { place, dst });
+                Instr::Store { place, src: self.value(slot, true) }
+            }
             14 => Instr::LoadUnique { place: self.place(ty).0, dst: self.destination() },
-            15 if !has_fields => {
+            15 | 24 if !has_fields => {
                 Instr::Truncate { array: self.object(Slot::Ref(ty)), ty, len: self.integer() }
             }
             16 if !has_fields => {
@@ -153,6 +188,7 @@ impl Writer<'_> {
                 let (a, b, dst) = (self.integer(), self.integer(), self.destination());
                 tweaked(Instr::Int { op: IntOp::Min, dst, a, b }, self.rng)
             }
+            23 if !slots.is_empty() => self.call_that_clears(ty),
             18 => {
                 let function = FunctionId(self.rng.u32(..self.module.functions.len() as u32));
                 let (args, results) = self.call(&self.module.functions[function.index()].signature.clone());
@@ -170,6 +206,26 @@ impl Writer<'_> {
             }
         };
         self.pending.push(instr);
+    }
+
+    /// Calls a new function, which overwrites the first element or a field of its argument.
+    fn call_that_clears(&mut self, ty: TypeId) -> Instr {
+        let ObjectType { kind, ref slots, .. } = self.module.types[ty.index()];
+        let Some(slot) = (0..).zip(slots).find(|(_, slot)| slot.is_ref()).map(|(at, _)| at) else {
+            return Instr::Load { place: self.place(ty).0, dst: self.destination() };
+        };
+        let place = place_in(Reg(0), kind, ty, slot, Operand::Int(0));
+        let params = vec![Param { slot: Slot::Ref(ty), passing: Passing::Borrowed }];
+        self.module.functions.push(Function {
+            name: "clear".into(),
+            signature: Signature { params, results: Vec::new() },
+            writes: if kind.has_fields() { Writes::field(ty, slot) } else { Writes::elements(ty) },
+            registers: 1,
+            code: vec![Instr::Store { place, src: Operand::Null }, Instr::Return { values: [].into() }],
+            sites: Vec::new(),
+        });
+        let function = FunctionId(self.module.functions.len() as u32 - 1);
+        Instr::Call { function, args: [Operand::Reg(self.object(Slot::Ref(ty)))].into(), results: [].into() }
     }
 
     /// One that links. The snippet goes on to use the types that it takes.
@@ -204,16 +260,18 @@ impl Writer<'_> {
         let ObjectType { kind, ref slots, .. } = self.module.types[ty.index()];
         if slots.is_empty() || self.rng.u8(..4) == 0 {
             let last = self.module.globals.len() - 1;
-            let global = if self.rng.bool() { last } else { self.rng.usize(..=last) };
+            let global = if self.rng.u8(..8) > 0 { last } else { self.rng.usize(..=last) };
             return (Place::Global(GlobalId(global as u32)), self.module.globals[global]);
         }
         let slot = self.rng.u32(..slots.len() as u32);
         let (holds, object) = (slots[slot as usize], self.object(Slot::Ref(ty)));
-        let index = if self.rng.u8(..8) == 0 { self.integer() } else { Operand::Int(0) };
-        match kind.has_fields() {
-            true => (Place::Field { object, ty, slot }, holds),
-            false => (Place::Element { array: object, index, ty, slot }, holds),
+        let index = if self.rng.u8(..16) == 0 { self.integer() } else { Operand::Int(0) };
+        if let Slot::Ref(inner) = holds
+            && !self.types.contains(&inner)
+        {
+            self.types.insert(0, inner);
         }
+        (place_in(object, kind, ty, slot, index), holds)
     }
 
     /// One of the snippet's own registers that does not seem to own anything. The first is kept spare.
@@ -237,17 +295,15 @@ impl Writer<'_> {
         };
         let found: Vec<_> =
             self.known.iter().filter(|(_, known)| fits(known.0)).map(|(&reg, _)| reg).collect();
-        self.rng.choice(found).filter(|_| self.rng.u8(..5) > 0)
+        self.rng.choice(found).filter(|_| self.rng.u8(..10) > 0)
     }
 
     fn object(&mut self, slot: Slot) -> Reg {
-        self.remembered(slot).unwrap_or_else(|| {
-            let ty = if let Slot::Ref(ty) = slot { ty } else { *pick(&self.types, self.rng) };
-            self.make(ty)
-        })
+        self.remembered(slot).unwrap_or_else(|| self.make(slot))
     }
 
-    fn make(&mut self, ty: TypeId) -> Reg {
+    fn make(&mut self, slot: Slot) -> Reg {
+        let ty = if let Slot::Ref(ty) = slot { ty } else { *pick(&[TypeId::STR, self.types[0]], self.rng) };
         let ObjectType { kind, slots, .. } = self.module.types[ty.index()].clone();
         // A placeholder stands for the object while its parts are made, which also ends the recursion.
         let dst = self.destination();
@@ -285,7 +341,9 @@ impl Writer<'_> {
             Slot::Int => remembered.unwrap_or_else(|| Operand::Int(*pick(&INTEGERS, self.rng))),
             Slot::Float => remembered.unwrap_or_else(|| Operand::Float(pick(&FLOATS, self.rng).to_bits())),
             Slot::STR if self.rng.u8(..3) == 0 => self.text(),
-            _ if self.pending.len() > 8 || self.rng.u8(..16) == 0 => Operand::Null,
+            _ if self.pending.len() > 12 || self.rng.u8(..40) == 0 => Operand::Null,
+            // An object with one holder, which a later write frees.
+            _ if is_consumed && self.rng.bool() => Operand::Reg(self.make(slot)),
             _ => {
                 let src = self.object(slot);
                 if !is_consumed || !self.known.contains_key(&src) || self.rng.u8(..3) == 0 {
@@ -296,5 +354,12 @@ impl Writer<'_> {
                 Operand::Reg(dst)
             }
         }
+    }
+}
+
+fn place_in(object: Reg, kind: ObjectKind, ty: TypeId, slot: u32, index: Operand) -> Place {
+    match kind.has_fields() {
+        true => Place::Field { object, ty, slot },
+        false => Place::Element { array: object, index, ty, slot },
     }
 }
