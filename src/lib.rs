@@ -15,6 +15,7 @@
 #![forbid(unsafe_code)]
 
 mod bundles;
+mod evaluate;
 mod files;
 
 use std::borrow::Cow;

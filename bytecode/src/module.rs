@@ -1,6 +1,6 @@
 //! A whole program: its functions and the tables that their instructions index.
 
-use crate::{Instr, Writes};
+use crate::{Instr, Operand, Writes};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
@@ -140,6 +140,37 @@ pub enum Constant {
     Str(String),
     /// A `Record` without fields, such as a closure that captures nothing.
     Unit(TypeId),
+    /// A `Record`, whose `len` is 1, or an `Array`, `Bytes` or `Map` of `len` elements. Its slots lie end
+    /// to end, and are immediates or earlier constants. A map indexes the entries whose hash is not 0.
+    Object {
+        ty: TypeId,
+        len: u32,
+        slots: Vec<Operand>,
+    },
+}
+
+impl Constant {
+    pub const fn ty(&self) -> TypeId {
+        match *self {
+            Constant::Str(_) => TypeId::STR,
+            Constant::Unit(ty) | Constant::Object { ty, .. } => ty,
+        }
+    }
+
+    /// The constants that it holds.
+    pub fn parts(&self) -> impl Iterator<Item = ConstantId> {
+        let slots = if let Constant::Object { slots, .. } = self { &slots[..] } else { &[] };
+        slots.iter().filter_map(|slot| if let Operand::Constant(id) = *slot { Some(id) } else { None })
+    }
+
+    pub fn renumber_parts(&mut self, mut number: impl FnMut(ConstantId) -> ConstantId) {
+        let Constant::Object { slots, .. } = self else { return };
+        for slot in slots {
+            if let Operand::Constant(id) = slot {
+                *id = number(*id);
+            }
+        }
+    }
 }
 
 /// A place in the source, and the chain of inlined calls that led to it.

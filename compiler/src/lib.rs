@@ -1,24 +1,33 @@
-//! Compiles Zyn source to verified bytecode: check, then the middle, then the verifier.
+//! Compiles Zyn source to verified bytecode: check, plan, the middle, and then the verifier.
 //!
-//! Nothing here does I/O. Imports come through [`Files`] and the library through [`Library`].
+//! Nothing here does I/O. Imports come through [`Files`] and the library through [`Library`], and an
+//! [`Evaluator`] runs what is computed while compiling.
 #![forbid(unsafe_code)]
+
+mod explain;
 
 use std::fmt;
 
 use zyn_bytecode::{VerifiedModule, VerifyError};
 use zyn_check::Checked;
 pub use zyn_check::{Files, Library, UnitId};
+pub use zyn_middle::{Evaluator, Job, Unevaluated};
+use zyn_plan::Plan;
 pub use zyn_source::{Diagnostic, Severity, Sources, limits, nearest};
 use zyn_types::Program;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub optimize: bool,
+    /// The calls and turns of loops that one `comptime` may take.
+    pub comptime_fuel: u64,
+    /// Fills [`Report::explanation`].
+    pub explain: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { optimize: true }
+        Options { optimize: true, comptime_fuel: limits::COMPTIME_FUEL, explain: false }
     }
 }
 
@@ -50,6 +59,8 @@ impl std::error::Error for Failure {}
 /// The errors and warnings of one compilation, with the text that they point into.
 pub struct Report<'a> {
     pub diagnostics: Vec<Diagnostic>,
+    /// The traits of each function, what was folded, and where streams are fused or collected.
+    pub explanation: String,
     program: Checked<'a>,
 }
 
@@ -68,16 +79,27 @@ impl Report<'_> {
         if self.diagnostics.iter().any(Diagnostic::is_error) { Err(Failure::Rejected) } else { Ok(()) }
     }
 
-    fn generate(&mut self, options: Options) -> Result<VerifiedModule, Failure> {
+    fn generate(&mut self, options: Options, evaluator: &dyn Evaluator) -> Result<VerifiedModule, Failure> {
         self.collect()?;
-        let module = zyn_middle::compile(&mut self.program, options.optimize);
+        let Options { optimize, comptime_fuel, explain } = options;
+        let mut plan = Plan::of(&mut self.program, optimize);
+        let mut found = std::mem::take(&mut plan.diagnostics);
+        let mut module = None;
+        if !found.iter().any(Diagnostic::is_error) {
+            match zyn_middle::compile(&mut plan, zyn_middle::Options { optimize, comptime_fuel }, evaluator) {
+                Ok((compiled, folds)) => {
+                    self.explanation.extend(explain.then(|| explain::explain(&mut plan, &compiled, &folds)));
+                    module = Some(compiled);
+                }
+                Err(error) => found.push(*error),
+            }
+        }
+        self.diagnostics.append(&mut found);
+        self.diagnostics
+            .sort_by_key(|diagnostic| (diagnostic.primary.span.file, diagnostic.primary.span.start));
         // The library is checked as the middle asks for it, so there may be more to say.
         self.collect()?;
-        let module = module.map_err(|error| {
-            self.diagnostics.push(*error);
-            Failure::Rejected
-        })?;
-        zyn_bytecode::verify(module).map_err(Failure::Internal)
+        zyn_bytecode::verify(module.ok_or(Failure::Rejected)?).map_err(Failure::Internal)
     }
 }
 
@@ -85,11 +107,15 @@ impl Report<'_> {
 pub fn compile<'a>(
     name: String,
     text: String,
-    files: &dyn Files,
-    library: &'a dyn Library,
+    files: &'a dyn Files,
+    host: &'a (impl Library + Evaluator),
     options: Options,
 ) -> (Result<VerifiedModule, Failure>, Report<'a>) {
-    let mut report =
-        Report { diagnostics: Vec::new(), program: zyn_check::check(name, text, files, library) };
-    (report.generate(options), report)
+    let mut program = zyn_check::check(name.clone(), text.clone(), files, host, &[]);
+    // Whether a function gives a stream for a stream depends on its whole body, and changes its callers' types.
+    if program.may_have_lazy_results() {
+        program = zyn_check::check(name, text, files, host, &Plan::lazy_arguments(&mut program));
+    }
+    let mut report = Report { diagnostics: Vec::new(), explanation: String::new(), program };
+    (report.generate(options, host), report)
 }

@@ -76,7 +76,8 @@ impl Declaration<'_> {
         let in_place = if passed(Passing::Mutated).next().is_some() { "@in_place " } else { "" };
         let owned = listed(passed(Passing::Owned).map(|param| format!("\"{}\"", param.name)));
         let owned = if owned.is_empty() { owned } else { format!("@owned({owned}) ") };
-        let native = format!("@native(\"{}\") {owned}{in_place}", self.export.symbol());
+        let pure = if self.description.is_pure { "@pure " } else { "" };
+        let native = format!("@native(\"{}\") {pure}{owned}{in_place}", self.export.symbol());
         let generics = bracketed(&self.generics[self.impl_generics..]);
         let inputs = format!("{generics}({})", listed(params.iter().map(parameter)));
 

@@ -50,6 +50,8 @@ pub(crate) struct Blocks {
     spare: Cell<usize>,
     /// Blocks that are in use or on a free list.
     made: Cell<usize>,
+    /// The bytes that may still be asked of the allocator. Freeing gives none back.
+    pub allowance: Cell<usize>,
 }
 
 impl Blocks {
@@ -59,6 +61,7 @@ impl Blocks {
             chunks: RefCell::default(),
             spare: Cell::new(0),
             made: Cell::new(0),
+            allowance: Cell::new(usize::MAX),
         }
     }
 
@@ -120,7 +123,7 @@ impl Blocks {
         // SAFETY: a large block came from the backend with this layout, and `layout` accepts the new size.
         unsafe {
             if old > SMALL_BYTES {
-                let size = layout(new)?.size();
+                let size = layout(self.allow(new)?)?.size();
                 return NonNull::new(backend::realloc(block, known_layout(old), size)).ok_or(OutOfMemory);
             }
             let grown = self.take(new)?;
@@ -137,9 +140,14 @@ impl Blocks {
         self.made.get() - free.count()
     }
 
+    fn allow(&self, bytes: usize) -> Result<usize, OutOfMemory> {
+        self.allowance.set(self.allowance.get().checked_sub(bytes).ok_or(OutOfMemory)?);
+        Ok(bytes)
+    }
+
     #[inline(never)]
     fn take_large(&self, bytes: usize) -> Result<NonNull<u8>, OutOfMemory> {
-        let block = allocate(bytes)?;
+        let block = allocate(self.allow(bytes)?)?;
         self.made.update(|made| made + 1);
         Ok(block)
     }
@@ -157,7 +165,7 @@ impl Blocks {
         let mut chunks = self.chunks.borrow_mut();
         let count = RUN_BYTES / bytes;
         if self.spare.get() < count * bytes {
-            chunks.push(allocate(CHUNK_BYTES)?);
+            chunks.push(allocate(self.allow(CHUNK_BYTES)?)?);
             self.spare.set(CHUNK_BYTES);
         }
         let used = CHUNK_BYTES - self.spare.get();

@@ -4,9 +4,9 @@ use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use zyn_bytecode::{Constant, ConstantId, GlobalId, Module, ObjectKind};
+use zyn_bytecode::{ConstantId, GlobalId, Module};
 
-use crate::{Heap, OutOfMemory, Output, Ref, Status, Stop, Str};
+use crate::{Heap, OutOfMemory, Output, Ref, Status, Stop, constants};
 
 #[repr(C)]
 pub struct Context {
@@ -34,8 +34,10 @@ impl Context {
             stop: Cell::new(None),
             states: RefCell::default(),
         };
+        assert!(module.has_sound_constants(), "a constant does not fit its type");
         for constant in &module.constants {
-            let object = immortal(&context.heap, constant)?;
+            // SAFETY: the constants are sound, and are made in order.
+            let object = unsafe { constants::make(&context.heap, constant, &context.constants)? };
             context.constants.push(object);
         }
         Ok(context)
@@ -73,6 +75,11 @@ impl Context {
         })
     }
 
+    /// Makes every plugin start afresh.
+    pub fn forget_states(&mut self) {
+        self.states.get_mut().clear();
+    }
+
     /// Records why the program stops, for the engine to take.
     #[cold]
     pub fn stop(&self, reason: Stop) -> Status {
@@ -104,27 +111,7 @@ impl Context {
 impl Drop for Context {
     fn drop(&mut self) {
         self.release_roots();
-        for &constant in &self.constants {
-            // SAFETY: nothing can reach a constant any more, so the context is its only owner.
-            unsafe {
-                (*constant.header()).count = 1;
-                self.heap.destroy(constant);
-            }
-        }
+        // SAFETY: no code runs any more, and the globals are empty.
+        unsafe { constants::free(&self.heap, &self.constants) };
     }
-}
-
-fn immortal(heap: &Heap, constant: &Constant) -> Result<Ref, OutOfMemory> {
-    let object = match *constant {
-        Constant::Str(ref text) => Str::new(heap, text)?.into_object().into_raw(),
-        Constant::Unit(ty) => {
-            let info = heap.type_info(ty);
-            assert!(info.kind == ObjectKind::Record && info.slots.is_empty(), "a unit constant has fields");
-            // SAFETY: it is a record, with no fields to write.
-            unsafe { heap.new_object(ty)? }
-        }
-    };
-    // SAFETY: the object was just made.
-    unsafe { (*object.header()).count = 0 };
-    Ok(object)
 }

@@ -56,6 +56,11 @@ impl Heap {
         self.blocks.free_lists()
     }
 
+    /// From now on, asking the allocator for more than this in all is being out of memory.
+    pub fn allow(&self, bytes: usize) {
+        self.blocks.allowance.set(bytes);
+    }
+
     /// Takes time in proportion to the free memory: it is meant for leak checks.
     pub fn live_objects(&self) -> usize {
         self.blocks.in_use() - self.buffers.get()

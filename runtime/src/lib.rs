@@ -7,6 +7,7 @@
 
 mod array;
 mod blocks;
+mod constants;
 mod context;
 mod doomed;
 mod failure;
@@ -26,6 +27,7 @@ mod unwind;
 
 pub use array::{Array, Scalar};
 pub use blocks::{OutOfMemory, SMALL_BYTES};
+pub use constants::NotConstant;
 pub use context::Context;
 pub use failure::Failure;
 pub use handle::Object;

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// The names of the [`Command`]s, known without building clap's parser.
-pub const COMMANDS: [&str; 6] = ["run", "compile", "build", "check", "dis", "help"];
+pub const COMMANDS: [&str; 7] = ["run", "compile", "build", "check", "dis", "explain", "help"];
 
 #[derive(Parser)]
 #[command(name = "zyn", version, about)]
@@ -50,6 +50,12 @@ pub enum Command {
         /// The processors that the machine code is for [default: portable]
         #[arg(long, requires = "native")]
         cpu: Option<Cpu>,
+        #[command(flatten)]
+        compiler: Compiler,
+    },
+    /// Show each function's traits, what is folded, and where a stream is fused or collected
+    Explain {
+        file: PathBuf,
         #[command(flatten)]
         compiler: Compiler,
     },
@@ -115,11 +121,19 @@ pub struct Compiler {
     /// `-O0` turns the optimiser off
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=1))]
     level: Option<u8>,
+    /// The calls and turns of loops that one `comptime` may take [default: 100000000]
+    #[arg(long, value_name = "STEPS")]
+    comptime_fuel: Option<u64>,
 }
 
 impl Compiler {
     pub fn options(self) -> zyn::Options {
-        zyn::Options { optimize: self.level != Some(0) }
+        let usual = zyn::Options::default();
+        zyn::Options {
+            optimize: self.level != Some(0),
+            comptime_fuel: self.comptime_fuel.unwrap_or(usual.comptime_fuel),
+            ..usual
+        }
     }
 }
 

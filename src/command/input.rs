@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, IsTerminal};
 use std::mem::ManuallyDrop;
 use std::path::Path;
 
-use zyn::{BundleError, Failure, Module, Options, Program, VerifiedModule, Zyn};
+use zyn::{BundleError, Failure, Module, Options, Program, Report, VerifiedModule, Zyn};
 
 use super::arguments::COMMANDS;
 use super::status::{INTERNAL_ERROR, REFUSED, Step, error, tell};
@@ -57,8 +57,27 @@ pub fn load_portable(zyn: &Zyn, file: &Path, options: Options) -> Step<Module> {
     Ok(if is_bundle(file) { module.into_module() } else { zyn::relocate(module, file) })
 }
 
+pub fn explain(zyn: &Zyn, file: &Path, options: Options) -> Step<String> {
+    if is_bundle(file) {
+        return Err(error(
+            REFUSED,
+            format_args!("cannot explain `{}`: a bundle has no source", file.display()),
+        ));
+    }
+    let text = zyn::read_source(file).map_err(|reason| unreadable(file, &reason))?;
+    let (module, report) =
+        zyn.compile(file.to_string_lossy().into_owned(), text, Options { explain: true, ..options });
+    let explanation = report.explanation.clone();
+    conclude(module, report).map(|_| explanation)
+}
+
 pub fn compile(zyn: &Zyn, name: String, text: String, options: Options) -> Step<VerifiedModule> {
     let (module, report) = zyn.compile(name, text, options);
+    conclude(module, report)
+}
+
+/// Prints the diagnostics.
+fn conclude(module: Result<VerifiedModule, Failure>, report: Report) -> Step<VerifiedModule> {
     let report = ManuallyDrop::new(report);
     if !report.diagnostics.is_empty() {
         let colour =

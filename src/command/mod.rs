@@ -39,6 +39,9 @@ pub fn execute(command: Command) -> u8 {
                 })
                 .and_then(|listing| output::print(&listing))
         }
+        Command::Explain { file, compiler } => {
+            input::explain(&zyn, &file, compiler.options()).and_then(|text| output::print(&text))
+        }
     };
     outcome.unwrap_or_else(|status| status)
 }

@@ -14,13 +14,13 @@ pub fn slice<'h>(this: &Array<'h, T>, start: i64, end: i64) -> Result<Array<'h, 
 }
 
 /// Appends the elements of `other`.
-#[export(on = "Array")]
+#[export(on = "Array", pure)]
 pub fn extend<'h>(this: &mut Array<'h, T>, other: &Array<'h, T>) -> Result<(), Stop> {
     this.extend_from(other, 0..other.len())
 }
 
 /// Reverses the order of the elements.
-#[export(on = "Array")]
+#[export(on = "Array", pure)]
 pub fn reverse(this: &mut Array<T>) {
     this.reverse();
 }
@@ -36,14 +36,14 @@ pub fn repeat<'h>(this: &Array<'h, T>, count: i64) -> Result<Array<'h, T>, Stop>
 }
 
 /// Appends copies of the last element until there are `len`.
-#[export]
+#[export(pure)]
 fn array_repeat_last(items: &mut Array<T>, len: i64) -> Result<(), Stop> {
     let end = items.len();
     items.repeat_range(end.saturating_sub(1)..end, checked_count(len)?.saturating_sub(end))
 }
 
 /// Moves one element, and shifts those that it passes.
-#[export]
+#[export(pure)]
 fn array_move(items: &mut Array<T>, source: i64, target: i64) -> Result<(), Stop> {
     items.move_element(source as usize, target as usize)
 }

@@ -81,12 +81,12 @@ fn map_find_str(map: &Map<K, V>, key: &str) -> i64 {
     probe_str(map, key).1.map_or(ABSENT, i64::from)
 }
 
-#[export]
+#[export(pure)]
 fn map_claim_word(map: &mut Map<K, V>, key: i64) -> Result<i64, OutOfMemory> {
     found_or_claimed(map, probe_word(map, key))
 }
 
-#[export]
+#[export(pure)]
 fn map_claim_str(map: &mut Map<K, V>, key: &str) -> Result<i64, OutOfMemory> {
     found_or_claimed(map, probe_str(map, key))
 }
@@ -106,14 +106,14 @@ fn map_candidates(map: &Map<K, V>, state: i64) -> Vec<i64> {
     map.positions(finished(state)).map(|position| position as i64).collect()
 }
 
-#[export]
+#[export(pure)]
 fn map_claim_hashed(map: &mut Map<K, V>, state: i64) -> Result<i64, OutOfMemory> {
     claim(map, finished(state))
 }
 
 /// Forgets an entry that the caller has zeroed. Once most entries are removed ones it closes the gaps,
 /// which those removals have paid for.
-#[export]
+#[export(pure)]
 fn map_unlink(map: &mut Map<K, V>, hash: i64, position: i64) -> Result<(), Stop> {
     let (entries, index) = map.entries_and_index();
     if let Ok(found) = index.find_entry(hash as u64, |&known| i64::from(known) == position) {
@@ -147,7 +147,7 @@ pub fn len(this: &Map<K, V>) -> i64 {
 }
 
 /// Removes every entry.
-#[export(on = "Map")]
+#[export(on = "Map", pure)]
 pub fn clear(this: &mut Map<K, V>) {
     this.truncate_entries(0);
     *this.entries_and_index().1 = Default::default();

@@ -8,7 +8,7 @@ use zyn_plugin::generic::T;
 use zyn_plugin::runtime::Object;
 use zyn_plugin::{Context, Instance, export};
 
-#[export]
+#[export(pure)]
 fn identity(instance: Instance<T>) -> i64 {
     instance.as_raw().bits() as i64
 }
@@ -18,23 +18,23 @@ fn identity(instance: Instance<T>) -> i64 {
 struct Showing(RefCell<BTreeSet<i64>>);
 
 /// False if the instance is already being shown.
-#[export]
+#[export(pure)]
 fn show_enter(context: &Context, instance: Instance<T>) -> bool {
     context.state::<Showing>().0.borrow_mut().insert(identity(instance))
 }
 
-#[export]
+#[export(pure)]
 fn show_leave(context: &Context, instance: Instance<T>) {
     context.state::<Showing>().0.borrow_mut().remove(&identity(instance));
 }
 
-#[export]
+#[export(pure)]
 fn doomed_mark(context: &Context) -> i64 {
     context.heap().doomed_mark() as i64
 }
 
 /// Null if nothing is above `mark`.
-#[export]
+#[export(pure)]
 fn doomed_next(context: &Context, mark: i64) -> Instance<'_, T> {
     let heap = context.heap();
     heap.doomed_next(mark as usize).unwrap_or_else(|| Object::null(heap)).into()

@@ -63,7 +63,7 @@ fn rearrange(items: &mut Array<T>, mut order: Vec<usize>) -> Result<(), Stop> {
     Ok(())
 }
 
-#[export]
+#[export(pure)]
 fn array_sort(items: &mut Array<T>) -> Result<(), Stop> {
     match items.element_slots() {
         _ if items.is_empty() => {}

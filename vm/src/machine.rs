@@ -53,9 +53,9 @@ impl<'m> Machine<'m> {
         })
     }
 
-    /// Runs the module's entry or its cleanup. If that is stopped, every frame is unwound.
+    /// Runs a function without parameters, and gives the bits of its first result. If that is stopped, every frame is unwound.
     pub fn run(&mut self, function: FunctionId) -> Result<i64, (Stop, Trace)> {
-        assert!(function == self.module.entry || Some(function) == self.module.cleanup);
+        assert!(self.module.functions[function.index()].signature.params.is_empty());
         let mut launcher = translate::launcher(self, function);
         let state = State {
             ip: launcher.cells.as_mut_ptr(),
@@ -65,7 +65,7 @@ impl<'m> Machine<'m> {
             place: std::ptr::null_mut(),
             float_acc: 0.0,
         };
-        // SAFETY: the verifier has checked that the function takes nothing, and the stack is not in use.
+        // SAFETY: the function is verified and takes nothing, and the stack is not in use.
         unsafe { dispatch::run(state) };
         match self.stopped.take() {
             None => Ok(self.result.get() as i64),

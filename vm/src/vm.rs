@@ -2,7 +2,7 @@
 
 use zyn_bytecode::{FunctionId, Module, VerifiedModule};
 use zyn_plugin::{LoadError, Registry};
-use zyn_runtime::{Context, Engine, OutOfMemory, Outcome, Output, Stop, Trace};
+use zyn_runtime::{Context, Engine, Object, OutOfMemory, Outcome, Output, Ref, Stop, Trace};
 
 use crate::machine::Machine;
 
@@ -29,6 +29,22 @@ impl<'m> Vm<'m> {
     /// Runs the module's entry, and its cleanup after a panic. Then flushes the output.
     pub fn run(&mut self) -> Outcome {
         Engine::run(self)
+    }
+
+    /// Calls a function that takes nothing and gives one reference. It may allocate `bytes`.
+    pub fn evaluate(&mut self, function: FunctionId, bytes: usize) -> Result<Object<'_>, (Stop, Trace)> {
+        let results = &self.machine.module.functions[function.index()].signature.results;
+        assert!(matches!(results[..], [slot] if slot.is_ref()), "the function must give one reference");
+        self.machine.context.heap().allow(bytes);
+        let outcome = self.machine.run(function);
+        if outcome.is_err() {
+            // A panic may have left one half changed, and the next call must not see that.
+            self.machine.context.forget_states();
+        }
+        let heap = self.machine.context.heap();
+        heap.allow(usize::MAX);
+        // SAFETY: the caller of a function owns the references among its results.
+        outcome.map(|bits| unsafe { Object::owned(heap, Ref::from_bits(bits as u64)) })
     }
 
     pub fn output(&self) -> &Output {

@@ -85,7 +85,7 @@ enums! {
         Str = 0, Record = 1, Instance = 2, Finalized = 3, Array = 4, Bytes = 5, Map = 6
     }
     Passing as "way of passing" { Borrowed = 0, Owned = 1, Mutated = 2 }
-    Constant as "kind of constant" { Str(text) = 0, Unit(ty) = 1 }
+    Constant as "kind of constant" { Str(text) = 0, Unit(ty) = 1, Object { ty, len, slots } = 2 }
     Place as "kind of place" {
         Global(global) = 0, Field { object, ty, slot } = 1, Element { array, index, ty, slot } = 2
     }

@@ -190,6 +190,7 @@ impl Show for Operand {
                     None => format!("{text:?}"),
                 },
                 Some(Constant::Unit(ty)) => format!("const {}", ty.show(names)),
+                Some(Constant::Object { ty, .. }) => format!("const#{} {}", id.0, ty.show(names)),
                 None => format!("const ?{}", id.0),
             },
         }

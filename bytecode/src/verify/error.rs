@@ -33,6 +33,7 @@ pub enum Reason {
     MethodSignature(SelectorId),
     MethodWrites(SelectorId),
     UnitConstant,
+    ObjectConstant,
     CallerOrder,
     EntrySignature,
     CleanupSignature,
@@ -138,6 +139,9 @@ impl fmt::Display for Reason {
             MethodSignature(id) => write!(f, "its method does not have the signature of selector {}", id.0),
             MethodWrites(id) => write!(f, "its method writes more than selector {} declares", id.0),
             UnitConstant => write!(f, "its type is not a record without fields"),
+            ObjectConstant => {
+                write!(f, "its slots are not immediates and earlier constants that fit a value of its type")
+            }
             CallerOrder => write!(f, "its caller is not an earlier site"),
             EntrySignature => write!(f, "the entry must take nothing and return one integer"),
             CleanupSignature => write!(f, "the cleanup must take and return nothing"),

@@ -10,8 +10,8 @@ use super::store::{Filter, Root, Store};
 use super::tables::{Lookup, Tables, require};
 use super::{Loan, Reason, RefType, RegState};
 use crate::{
-    Condition, Constant, Function, Instr, Module, ObjectKind, Operand, Param, Passing, Place, Reg, Signature,
-    Slot, TypeId, Writes,
+    Condition, Function, Instr, Module, ObjectKind, Operand, Param, Passing, Place, Reg, Signature, Slot,
+    TypeId, Writes,
 };
 
 type Outcome<T = ()> = Result<T, Reason>;
@@ -288,10 +288,7 @@ impl<'a> Step<'a> {
             Operand::Int(_) => RegState::Int,
             Operand::Float(_) => RegState::Float,
             Operand::Null => RegState::Immortal(RefType::Null),
-            Operand::Constant(id) => RegState::Immortal(RefType::Exact(match id.lookup(self.module)? {
-                Constant::Str(_) => TypeId::STR,
-                Constant::Unit(ty) => *ty,
-            })),
+            Operand::Constant(id) => RegState::Immortal(RefType::Exact(id.lookup(self.module)?.ty())),
         })
     }
 

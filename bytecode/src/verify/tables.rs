@@ -6,7 +6,7 @@ use hashbrown::HashSet;
 use super::{Item, MAX_REGISTERS, MAX_SLOTS, Reason, Refusal};
 use crate::{
     Constant, ConstantId, Function, FunctionId, GlobalId, Import, ImportId, Module, ObjectKind, ObjectType,
-    Passing, Reg, Selector, SelectorId, Signature, Site, SiteId, Slot, TextId, TypeId, Writes,
+    Operand, Passing, Reg, Selector, SelectorId, Signature, Site, SiteId, Slot, TextId, TypeId, Writes,
 };
 
 /// Facts about the tables that would be slow to find at each instruction.
@@ -70,7 +70,7 @@ impl Tables {
             at(Item::Global(id), check_slot(module, slot))?;
         }
         for (id, constant) in (0..).map(ConstantId).zip(&module.constants) {
-            at(Item::Constant(id), check_constant(module, constant))?;
+            at(Item::Constant(id), check_constant(module, id, constant))?;
         }
         for (id, site) in (0..).map(SiteId).zip(&module.sites) {
             at(Item::Site(id), check_site(module, id, site))?;
@@ -166,12 +166,43 @@ fn check_signature(module: &Module, signature: &Signature, is_import: bool) -> R
     check_slots(module, &signature.results)
 }
 
-fn check_constant(module: &Module, constant: &Constant) -> Result<(), Reason> {
+impl Module {
+    /// Whether its constants are as the verifier demands, for a runtime that is given no code to verify.
+    pub fn has_sound_constants(&self) -> bool {
+        (0..)
+            .zip(&self.constants)
+            .all(|(id, constant)| check_constant(self, ConstantId(id), constant).is_ok())
+    }
+}
+
+fn check_constant(module: &Module, id: ConstantId, constant: &Constant) -> Result<(), Reason> {
     match constant {
         Constant::Str(_) => Ok(()),
         Constant::Unit(ty) => {
             let ty = ty.lookup(module)?;
             require(ty.kind == ObjectKind::Record && ty.slots.is_empty(), Reason::UnitConstant)
+        }
+        Constant::Object { ty, len, slots } => {
+            let ty = ty.lookup(module)?;
+            let is_allowed = match ty.kind {
+                ObjectKind::Record => *len == 1,
+                ObjectKind::Array | ObjectKind::Bytes | ObjectKind::Map => true,
+                ObjectKind::Str | ObjectKind::Instance | ObjectKind::Finalized => false,
+            };
+            let fits = |(operand, &slot): (&Operand, &Slot)| match *operand {
+                Operand::Int(_) => slot == Slot::Int,
+                Operand::Float(_) => slot == Slot::Float,
+                Operand::Null => slot.is_ref(),
+                Operand::Constant(part) => {
+                    part < id && [Slot::Any, Slot::Ref(module.constants[part.index()].ty())].contains(&slot)
+                }
+                Operand::Reg(_) => false,
+            };
+            let is_whole = (*len as usize).checked_mul(ty.slots.len()) == Some(slots.len());
+            require(
+                is_allowed && is_whole && slots.iter().zip(ty.slots.iter().cycle()).all(fits),
+                Reason::ObjectConstant,
+            )
         }
     }
 }

@@ -19,7 +19,7 @@ use crate::declarations::{
 };
 use crate::rounds::Round;
 use crate::terms::{Head, Term, Terms};
-use crate::{Library, UnitId};
+use crate::{Files, Library, UnitId};
 
 /// The surroundings of the code that is being looked at.
 #[derive(Clone)]
@@ -34,6 +34,11 @@ pub struct Context {
 
 pub struct Checker<'a> {
     pub library: &'a dyn Library,
+    /// `None` while only the library is checked.
+    pub files: Option<&'a dyn Files>,
+    /// See [`crate::check`].
+    pub lazy_arguments: HashSet<(Span, usize)>,
+    pub may_have_lazy_results: bool,
     /// Whether the library is checked like the user's code, and not on demand.
     pub is_thorough: bool,
     pub sources: Sources,
@@ -95,6 +100,9 @@ impl<'a> Checker<'a> {
         };
         Checker {
             library,
+            files: None,
+            lazy_arguments: HashSet::new(),
+            may_have_lazy_results: false,
             is_thorough,
             sources: Sources::default(),
             names: Names::default(),

@@ -15,7 +15,7 @@ use crate::declarations::{
 };
 use crate::terms::Head;
 
-const LIBRARY_ATTRIBUTES: [&str; 5] = ["native", "owned", "intrinsic", "in_place", "constant"];
+const LIBRARY_ATTRIBUTES: [&str; 6] = ["native", "pure", "owned", "intrinsic", "in_place", "constant"];
 
 pub fn item_name(ast: &Ast, item: ast::ItemId) -> Option<ast::Name> {
     match &ast[item].kind {

@@ -224,6 +224,11 @@ impl Checker<'_> {
             in_place = self.attribute(&ast[written].modifiers, "in_place").is_some();
             definition = self.foreign_definition(&ast[written]);
         }
+        let (mut step, mut declared) = (None, Vec::new());
+        if let Source::Written(written) = self.functions[id.index()].source {
+            step = ast[written].is_generator.then(|| self.step_type(result)).flatten();
+            declared = self.declared_traits(&ast[written]);
+        }
         let definition = definition.unwrap_or_else(|| Definition::Body(Rc::new(body)));
         Function {
             name: self.trace_name(id),
@@ -231,6 +236,8 @@ impl Checker<'_> {
             params: signature.params.clone(),
             result,
             in_place,
+            step,
+            declared,
             definition,
         }
     }
@@ -248,7 +255,8 @@ impl Checker<'_> {
             |name: Symbol| arguments("owned").iter().any(|(owned, _)| owned == self.names.text(name));
         let owned =
             names.enumerate().filter(|&(_, name)| is_owned(name)).map(|(position, _)| position).collect();
-        Some(Definition::Native { symbol: symbol.clone(), owned })
+        let is_pure = self.attribute(&written.modifiers, "pure").is_some();
+        Some(Definition::Native { symbol: symbol.clone(), owned, is_pure })
     }
 
     fn trace_name(&mut self, id: FunctionId) -> Rc<str> {

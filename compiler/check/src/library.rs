@@ -8,7 +8,7 @@ use crate::checker::Checker;
 use crate::declarations::{BUILTINS, Entry, Home, Item, Scope, ScopeId, Special};
 use crate::terms::Head;
 
-const LANGUAGE_NAMES: [(&str, Item); 12] = [
+const LANGUAGE_NAMES: [(&str, Item); 15] = [
     ("i64", Item::Primitive(Ty::INT)),
     ("f64", Item::Primitive(Ty::FLOAT)),
     ("u8", Item::Primitive(Ty::BYTE)),
@@ -19,6 +19,9 @@ const LANGUAGE_NAMES: [(&str, Item); 12] = [
     ("Map", Item::Map),
     ("print", Item::Special(Special::Print)),
     ("type_of", Item::Special(Special::TypeOf)),
+    ("traits_of", Item::Special(Special::TraitsOf)),
+    ("mode_of", Item::Special(Special::ModeOf)),
+    ("embed", Item::Special(Special::Embed)),
     ("range", Item::Special(Special::Range)),
     ("assert", Item::Special(Special::Assert)),
 ];

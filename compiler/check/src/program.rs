@@ -3,7 +3,7 @@
 use std::mem;
 use std::rc::Rc;
 
-use zyn_source::{Diagnostic, Sources};
+use zyn_source::{Diagnostic, Sources, Span};
 use zyn_types::{
     Builtin, Function, FunctionId, Global, Instance, InterfaceId, MethodSignature, Param, Program, Ty,
     TyKind, TypePool,
@@ -19,8 +19,19 @@ use crate::{Files, Library};
 pub struct Checked<'a>(Box<Checker<'a>>);
 
 /// Checks the program that starts in the file `name`, whose text is given.
-pub fn check<'a>(name: String, text: String, files: &dyn Files, library: &'a dyn Library) -> Checked<'a> {
+///
+/// `lazy_arguments` are the calls, each with the position of an argument, that give a stream in place of an
+/// array if that argument is a stream. Only a checked program shows which they are.
+pub fn check<'a>(
+    name: String,
+    text: String,
+    files: &'a dyn Files,
+    library: &'a dyn Library,
+    lazy_arguments: &[(Span, usize)],
+) -> Checked<'a> {
     let mut checker = Box::new(Checker::new(library, false));
+    checker.files = Some(files);
+    checker.lazy_arguments.extend(lazy_arguments);
     let file = checker.parse(name, text.into(), false);
     checker.load_core();
     checker.check_module(file, String::new(), files);
@@ -51,6 +62,11 @@ impl Checked<'_> {
         diagnostics.sort_by_key(|diagnostic| (diagnostic.primary.span.file, diagnostic.primary.span.start));
         diagnostics.dedup();
         diagnostics
+    }
+
+    /// Whether it passes a stream to a function that is written to give an array.
+    pub fn may_have_lazy_results(&self) -> bool {
+        self.0.may_have_lazy_results
     }
 
     pub fn into_sources(self) -> Sources {
@@ -97,12 +113,24 @@ impl Program for Checked<'_> {
             name: self.0.text(global.name.symbol),
             ty: global.term.and_then(|term| term.pooled()).unwrap_or(Ty::UNKNOWN),
             is_shared: global.is_shared,
+            is_mut: global.is_mut,
         });
         globals.collect()
     }
 
     fn function(&mut self, id: FunctionId) -> Rc<Function> {
         self.0.finished(id)
+    }
+
+    fn user_functions(&self) -> Vec<FunctionId> {
+        (0..self.0.functions.len())
+            .map(FunctionId::from_index)
+            .filter(|&id| !self.is_library_function(id))
+            .collect()
+    }
+
+    fn is_library_function(&self, id: FunctionId) -> bool {
+        self.0.is_library(self.0.functions[id.index()].home)
     }
 
     fn builtin(&self, interface: InterfaceId) -> Option<Builtin> {

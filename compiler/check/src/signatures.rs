@@ -95,9 +95,6 @@ impl Checker<'_> {
             let is_mut = self.is_mut(param.passing, param.name.span);
             params.push(Param { ty: self.declared_type(param.ty), is_mut });
         }
-        if let Some(name) = written.traits.first() {
-            self.not_available(&format!("declaring the trait `{}`", self.text(name.symbol)), name.span);
-        }
         let result = match written.result {
             Some(result) if self.is_never(result) => Some(Ty::NEVER),
             Some(result) => Some(self.declared_type(result)),

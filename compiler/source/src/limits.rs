@@ -28,3 +28,17 @@ pub const SYNTAX_ERRORS: usize = 1000;
 
 /// Diagnostics printed in one run.
 pub const DIAGNOSTICS_SHOWN: usize = 100;
+
+/// The calls and turns of loops that one `comptime` may take, unless `--comptime-fuel` says otherwise.
+pub const COMPTIME_FUEL: u64 = 100_000_000;
+
+/// The slots of 8 bytes in the value of one `comptime`.
+pub const CONSTANT_SLOTS: usize = 1 << 24;
+
+/// A call that is not marked `comptime` is folded only within these steps, allocated bytes and slots of
+/// result, and only while the calls of the whole program stay within the last two.
+pub const FOLD_STEPS: i64 = 20_000;
+pub const FOLD_BYTES: usize = 512 << 10;
+pub const FOLDED_SLOTS: usize = 4096;
+pub const FOLD_STEPS_IN_ALL: i64 = 100_000;
+pub const FOLDED_SLOTS_IN_ALL: usize = 1 << 16;

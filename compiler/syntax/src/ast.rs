@@ -155,6 +155,8 @@ pub struct Function {
     pub body: Option<ExprId>,
     /// The parameter list has a reported mistake, so calls cannot be held against it.
     pub has_broken_signature: bool,
+    /// Its body has a `yield`, other than in a function of its own.
+    pub is_generator: bool,
     /// Only its modifiers, name and span have been read. [`crate::parse_function`] reads the rest.
     pub is_outline: bool,
     pub span: Span,

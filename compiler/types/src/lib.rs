@@ -9,7 +9,8 @@ pub mod tree;
 pub use intrinsic::Intrinsic;
 pub use pool::{Adt, AdtId, AdtKind, Field, InterfaceId, Ty, TyKind, TypePool, Variant};
 pub use program::{
-    Builtin, Definition, Function, FunctionId, Global, GlobalId, Instance, MethodSignature, Param, Program,
+    Builtin, Definition, Function, FunctionId, Global, GlobalId, Input, Instance, MethodSignature, Param,
+    Program, Trait,
 };
 
 /// Declares `u32` handles into arenas.

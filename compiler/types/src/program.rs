@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use zyn_source::{Sources, Span};
 
-use crate::tree::Body;
+use crate::tree::{Body, ExprId, PatternId};
 use crate::{InterfaceId, Intrinsic, Ty, TypePool};
 
 crate::handles! {
@@ -31,7 +31,7 @@ pub struct Param {
     pub is_mut: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Definition {
     Body(Rc<Body>),
     /// `@native("symbol") def ...` without a body. `@owned("a", "b")` lists the parameters that the
@@ -39,12 +39,14 @@ pub enum Definition {
     Native {
         symbol: Rc<str>,
         owned: Vec<usize>,
+        /// `@pure`: it has no effect, and depends on its arguments alone.
+        is_pure: bool,
     },
     /// `@intrinsic("name") def ...` without a body.
     Intrinsic(Intrinsic),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Function {
     /// As a trace shows it: `area`, `Stack.push`, `<top level>`.
     pub name: Rc<str>,
@@ -56,7 +58,36 @@ pub struct Function {
     /// makes the collection unique where it lies and lends it; the function changes it directly, and
     /// never copies or assigns it.
     pub in_place: bool,
+    /// Of a generator, the `Option` of its element.
+    pub step: Option<Ty>,
+    pub declared: Vec<(Trait, Span)>,
     pub definition: Definition,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trait {
+    Pure,
+    Transform,
+    Linear,
+    Autostream,
+}
+
+impl Trait {
+    pub const ALL: [Trait; 4] = [Trait::Pure, Trait::Transform, Trait::Linear, Trait::Autostream];
+
+    pub fn name(self) -> &'static str {
+        ["pure", "transform", "linear", "autostream"][self as usize]
+    }
+}
+
+/// A `let` that an expression needs in order to be evaluated while compiling.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Input {
+    /// Whose body it is in.
+    pub function: FunctionId,
+    pub pattern: PatternId,
+    pub value: ExprId,
+    pub is_global: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -65,6 +96,7 @@ pub struct Global {
     pub ty: Ty,
     /// Named inside some function or closure. Otherwise it can live in registers.
     pub is_shared: bool,
+    pub is_mut: bool,
 }
 
 /// A method of an interface, with `Self` and the interface's type arguments filled in.
@@ -102,6 +134,14 @@ pub trait Program {
     fn main(&self) -> Option<FunctionId>;
     fn globals(&self) -> Vec<Global>;
     fn function(&mut self, id: FunctionId) -> Rc<Function>;
+
+    /// All that the user wrote, top-level code and tests included.
+    fn user_functions(&self) -> Vec<FunctionId>;
+    fn is_library_function(&self, id: FunctionId) -> bool;
+    /// Of a `Comptime`'s value, or of the value of one of its inputs. Only a planned program knows any.
+    fn inputs(&mut self, _function: FunctionId, _value: ExprId) -> Vec<Input> {
+        Vec::new()
+    }
 
     /// Which built-in interface this is, if any.
     fn builtin(&self, interface: InterfaceId) -> Option<Builtin>;

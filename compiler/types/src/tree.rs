@@ -21,7 +21,7 @@ crate::handles! {
     TypeRef,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Body {
     /// One for each parameter.
     pub params: Vec<LocalId>,
@@ -34,7 +34,7 @@ pub struct Body {
     pub types: Vec<Ty>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Local {
     pub name: Rc<str>,
     pub ty: TypeRef,
@@ -42,7 +42,7 @@ pub struct Local {
     pub is_captured: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Expr {
     pub kind: ExprKind,
     pub ty: TypeRef,
@@ -92,7 +92,7 @@ pub enum BinaryOp {
     Or,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Callee {
     /// With all its type arguments, ordered as in [`crate::Instance`].
     Function(FunctionId, Vec<TypeRef>),
@@ -105,7 +105,7 @@ pub enum Callee {
 
 /// A *place* is a `Local`, `Global`, or a `Field`, `Index` or `Entry` of a place. A `Field` of any
 /// `@reference` expression is one too.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum ExprKind {
     Literal(Literal),
     Local(LocalId),
@@ -184,11 +184,29 @@ pub enum ExprKind {
     Continue(LoopId),
     /// From the innermost closure, or else the function. Never in top-level code.
     Return(Option<ExprId>),
+    /// In a generator, outside its closures.
+    Yield(ExprId),
+    /// Evaluated while compiling. One that is not required runs with the program if that fails.
+    Comptime {
+        value: ExprId,
+        is_required: bool,
+    },
+    /// A stream that stands where an array is expected. Planning replaces it.
+    Gather(ExprId),
+    /// `traits_of` or `mode_of`, which planning replaces with the answer. The subject is not evaluated.
+    Ask(Question),
     /// Stands for code with an error, and so is never compiled.
     Invalid,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
+pub enum Question {
+    Traits(ExprId),
+    TraitsOfFunction(FunctionId),
+    Mode(ExprId),
+}
+
+#[derive(Clone, Debug)]
 pub enum Statement {
     /// The pattern cannot fail unless there is an `otherwise`, which does not finish.
     Let { pattern: PatternId, value: ExprId, otherwise: Option<ExprId> },
@@ -196,14 +214,14 @@ pub enum Statement {
     Expr(ExprId),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Arm {
     pub pattern: PatternId,
     pub guard: Option<ExprId>,
     pub body: ExprId,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Iteration {
     /// Over `i64`: `a..b`, `a..=b` or a direct call of `range`. An inclusive one has no step.
     Range { start: ExprId, end: ExprId, step: Option<ExprId>, inclusive: bool },
@@ -215,13 +233,13 @@ pub enum Iteration {
     Cursor(ExprId),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Piece {
     pub value: ExprId,
     pub spec: Option<Spec>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Spec {
     pub fill: char,
     /// The other characters of the spec but its width and precision: any of `<^>+#0` and `xXbo eE?`.
@@ -230,14 +248,14 @@ pub struct Spec {
     pub precision: Option<ExprId>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Pattern {
     pub kind: PatternKind,
     /// Of the value that it is matched against.
     pub ty: TypeRef,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum PatternKind {
     Wildcard,
     Local(LocalId),

@@ -258,6 +258,7 @@ impl Checker<'_> {
             self.keep_open(term, span, OpenKind::TypeArgument { function, param });
         }
         let callee = self.callee(&applied, signature.inherited);
+        let result = self.result_given(function, &exprs, result, span);
         self.add(ExprKind::Call(callee, exprs), result, span)
     }
 
@@ -380,6 +381,11 @@ impl Checker<'_> {
                 self.draft.deferred.push(Deferred::TypeName { literal, term });
                 return literal;
             }
+            (Special::TraitsOf | Special::ModeOf, 1) => return self.question(special, arguments[0], span),
+            (Special::Embed, 1) => return self.embed(arguments[0], span),
+            (Special::TraitsOf, _) => ("`traits_of`", 1),
+            (Special::ModeOf, _) => ("`mode_of`", 1),
+            (Special::Embed, _) => ("`embed`", 1),
             (Special::Range, _) => ("`range`", 2),
             (Special::Assert, _) => ("`assert`", 1),
             (Special::Error, _) => ("`Error`", 1),

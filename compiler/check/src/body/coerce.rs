@@ -125,9 +125,8 @@ impl Checker<'_> {
             && let (Some(from), Some(to)) = (self.terms.argument(found, 0), self.terms.argument(expected, 0))
             && self.terms.unify(from, to)
         {
-            if method == "collect" && self.draft.endless_ranges.contains(&expr) {
-                let hint = "Give it an end, or `.take(n)` of it.".to_owned();
-                self.error_with_hint("this range has no end", span, "an array is needed here", hint);
+            if method == "collect" {
+                return self.gather(expr, expected, reason);
             }
             return self.call_library_method(expr, method, &[], span);
         }

@@ -36,6 +36,10 @@ pub struct Draft {
 
     pub(super) is_top_level: bool,
     pub(super) is_test: bool,
+    /// What a generator yields.
+    pub(super) element: Option<Term>,
+    /// The calls that give a stream, each with the array that its function is written to give.
+    pub(super) lazy_results: HashMap<ExprId, Term>,
     /// Whether `?` ends the program.
     pub(super) ends_program: bool,
     /// A syntax error may have swallowed a declaration, so an unknown name is no news.

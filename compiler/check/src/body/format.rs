@@ -13,6 +13,7 @@ use crate::terms::{Head, Term};
 
 impl Checker<'_> {
     fn piece(&mut self, value: ExprId) -> Piece {
+        let value = self.as_written(value);
         let term = self.term_of(value);
         if self.is_known(term, self.known.stream) {
             let warning =

@@ -20,6 +20,7 @@ mod literals;
 mod loops;
 mod methods;
 mod mismatch;
+mod modes;
 mod operands;
 mod operators;
 mod patterns;
@@ -111,6 +112,9 @@ impl Checker<'_> {
         self.draft.ends_program = written.result.is_none()
             && self.functions[id.index()].owner == Owner::Free
             && &**self.names.text(written.name.symbol) == "main";
+        if written.is_generator {
+            return self.generator_body(id, written, body);
+        }
         let reason = Reason::Result(written.result.map(|result| ast[result].span));
         self.draft.frames[0].reason = reason;
         self.check(body, self.draft.result, reason)
@@ -195,10 +199,10 @@ impl Checker<'_> {
             &Written::Break { label, value } => self.break_expr(label, value, span),
             &Written::Continue { label } => self.continue_expr(label, span),
             &Written::Return(value) => self.return_expr(value, span),
-            &Written::Comptime(operand) => self.future_keyword("comptime", operand, span),
+            &Written::Comptime(operand) => self.comptime(operand, span, expect),
             &Written::Async(operand) => self.future_keyword("async", operand, span),
             &Written::Await(operand) => self.future_keyword("await", operand, span),
-            &Written::Yield(operand) => self.future_keyword("yield", operand, span),
+            &Written::Yield(operand) => self.yield_expr(operand, span),
             Written::Error => self.invalid(span),
         }
     }

@@ -186,7 +186,9 @@ impl Generator<'_, '_> {
             },
             Op::Retain => Instr::Retain { dst, src: self.register(args[0]) },
             Op::Release => Instr::Release { src: self.register(args[0]) },
-            Op::KeepAlive | Op::Get(_) | Op::Set(_) => unreachable!("{:?} is gone before emission", inst.op),
+            Op::KeepAlive | Op::Constant(_) | Op::Yield | Op::Get(_) | Op::Set(_) => {
+                unreachable!("{:?} is gone before emission", inst.op)
+            }
         }
     }
 }

@@ -13,12 +13,12 @@ mod tables;
 use zyn_bytecode::{Function, Module};
 use zyn_source::Sources;
 
-use crate::ir::{Predecessors, Unit};
+use crate::ir::{Predecessors, Unit, prune};
 use conventions::Conventions;
 use tables::Tables;
 
 pub fn emit(mut unit: Unit, sources: &Sources) -> Module {
-    let used = tables::prune(&mut unit);
+    let used = prune(&mut unit);
     let conventions = Conventions::of(&unit);
     let mut bodies = std::mem::take(&mut unit.functions);
     let mut tables = Tables::new(&unit, sources, &used);

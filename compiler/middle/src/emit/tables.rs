@@ -7,19 +7,7 @@ use zyn_bytecode::{
 use zyn_source::{Sources, deeper};
 
 use super::conventions::Conventions;
-use crate::ir::{Op, Origin, OriginId, Unit, reachable_functions};
-
-/// Drops the functions and methods that nothing can call, and lists the functions that are left.
-pub fn prune(unit: &mut Unit) -> Vec<FunctionId> {
-    let used = reachable_functions(unit);
-    unit.types.iter_mut().for_each(|ty| ty.methods.retain(|method| used.binary_search(&method.1).is_ok()));
-    for (id, function) in (0..).zip(&mut unit.functions) {
-        if used.binary_search(&FunctionId(id)).is_err() {
-            *function = Default::default();
-        }
-    }
-    used
-}
+use crate::ir::{Op, Origin, OriginId, Unit};
 
 /// Entries of another table, numbered in the order of their first use.
 struct Subset<T> {
@@ -67,8 +55,23 @@ impl<'a> Tables<'a> {
         ImportId(self.imports.number(id.0, &self.unit.imports))
     }
 
+    /// What a constant holds gets its number first.
     pub fn constant(&mut self, id: ConstantId) -> ConstantId {
-        ConstantId(self.constants.number(id.0, &self.unit.constants))
+        let mut pending = vec![(id, false)];
+        while let Some((id, has_parts)) = pending.pop() {
+            if self.constants.numbers.contains_key(&id.0) {
+                continue;
+            }
+            if has_parts {
+                let number = self.constants.number(id.0, &self.unit.constants);
+                let Subset { numbers, entries } = &mut self.constants;
+                entries[number as usize].renumber_parts(|part| ConstantId(numbers[&part.0]));
+            } else {
+                pending.push((id, true));
+                pending.extend(self.unit.constants[id.index()].parts().map(|part| (part, false)));
+            }
+        }
+        ConstantId(self.constants.numbers[&id.0])
     }
 
     pub fn site(&mut self, origin: OriginId) -> SiteId {

@@ -18,5 +18,5 @@ pub use function::{
 pub use graph::{Dominators, Loops, Predecessors};
 pub use liveness::{LiveSet, Liveness};
 pub use op::{Location, Op};
-pub use reachable::reachable_functions;
-pub use unit::{Loan, Origin, OriginId, SetFlag, Unit};
+pub use reachable::prune;
+pub use unit::{ConstantSite, Loan, Origin, OriginId, SetFlag, Unit};

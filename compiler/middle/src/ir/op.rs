@@ -73,6 +73,10 @@ pub enum Op {
     KeepAlive,
     /// A `Take` or a `Load`, as [`super::Unit::loans`] will decide once effects are known.
     Lend(Location, u32),
+    /// Stands for one of [`super::Unit::constant_sites`] until that has been evaluated.
+    Constant(u32),
+    /// Only while a generator is being lowered.
+    Yield,
     /// Variables exist only between a pass that makes them and the conversion to SSA.
     Get(Var),
     Set(Var),

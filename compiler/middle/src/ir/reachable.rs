@@ -1,17 +1,29 @@
 //! The functions that a run can reach. A method counts if its type is made and its selector is called.
 
-use zyn_bytecode::{FunctionId, Slot, TypeId};
+use zyn_bytecode::{FunctionId, TypeId};
 
 use super::{Const, Op, Unit};
 
-/// In rising order.
-pub fn reachable_functions(unit: &Unit) -> Vec<FunctionId> {
+/// Empties the functions, and drops the methods, that nothing can call. Lists those left, in order.
+pub fn prune(unit: &mut Unit) -> Vec<FunctionId> {
+    let used = reachable_functions(unit);
+    unit.types.iter_mut().for_each(|ty| ty.methods.retain(|method| used.binary_search(&method.1).is_ok()));
+    for (id, function) in (0..).zip(&mut unit.functions) {
+        if used.binary_search(&FunctionId(id)).is_err() {
+            *function = Default::default();
+        }
+    }
+    used
+}
+
+fn reachable_functions(unit: &Unit) -> Vec<FunctionId> {
     let mut search = Search {
         is_made: vec![false; unit.types.len()],
         waiting: vec![Some(Vec::new()); unit.selectors.len()],
-        pending: [Unit::ENTRY].into_iter().chain(unit.cleanup).collect(),
+        pending: [Unit::ENTRY].into_iter().chain(unit.cleanup).chain(unit.roots.iter().copied()).collect(),
     };
     let mut is_used = vec![false; unit.functions.len()];
+    let (mut constants, mut is_seen) = (Vec::new(), vec![false; unit.constants.len()]);
     while let Some(id) = search.pending.pop() {
         if std::mem::replace(&mut is_used[id.index()], true) {
             continue;
@@ -28,8 +40,14 @@ pub fn reachable_functions(unit: &Unit) -> Vec<FunctionId> {
             }
         }
         for value in function.blocks.iter().flat_map(|block| block.uses()) {
-            if let Some(Const::Object(_, Slot::Ref(ty))) = function.as_constant(value) {
-                search.make(ty, unit);
+            if let Some(Const::Object(id, _)) = function.as_constant(value) {
+                constants.push(id);
+            }
+        }
+        while let Some(id) = constants.pop() {
+            if !std::mem::replace(&mut is_seen[id.index()], true) {
+                search.make(unit.constants[id.index()].ty(), unit);
+                constants.extend(unit.constants[id.index()].parts());
             }
         }
     }

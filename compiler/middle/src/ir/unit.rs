@@ -2,10 +2,12 @@
 
 use std::rc::Rc;
 
-use zyn_bytecode::{Constant, FunctionId, GlobalId, Import, ObjectType, Selector, SelectorId, Slot, TypeId};
+use zyn_bytecode::{
+    Constant, FunctionId, GlobalId, Import, ImportId, ObjectType, Operand, Selector, SelectorId, Slot, TypeId,
+};
 use zyn_source::Span;
 
-use super::{Function, Location, Op};
+use super::{Const, Function, Location, Op};
 
 /// Indexes [`Unit::origins`]. The default is [`Origin::Generated`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -35,12 +37,27 @@ pub struct SetFlag {
     pub calls_before: usize,
 }
 
-#[derive(Debug, Default)]
+/// An expression that is evaluated while compiling. Its `Op::Constant` gives its value, and before that,
+/// unless it is required, a flag that says whether there is one.
+#[derive(Clone, Copy, Debug)]
+pub struct ConstantSite {
+    pub thunk: FunctionId,
+    /// Has the slots of its value.
+    pub record: TypeId,
+    pub span: Span,
+    pub is_required: bool,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Unit {
     /// The first is the entry.
     pub functions: Vec<Function>,
     pub types: Vec<ObjectType>,
+    /// Functions that the host calls, beside the entry and the cleanup.
+    pub roots: Vec<FunctionId>,
     pub imports: Vec<Import>,
+    pub impure_imports: Vec<ImportId>,
+    pub constant_sites: Vec<ConstantSite>,
     pub selectors: Vec<Selector>,
     pub globals: Vec<Slot>,
     pub constants: Vec<Constant>,
@@ -59,6 +76,16 @@ impl Unit {
     pub fn new_origin(&mut self, origin: Origin) -> OriginId {
         self.origins.push(origin);
         OriginId(self.origins.len() as u32 - 1)
+    }
+
+    /// A slot of a constant object.
+    pub fn immediate(&self, slot: Operand) -> Const {
+        match slot {
+            Operand::Int(int) => Const::Int(int),
+            Operand::Float(bits) => Const::Float(bits),
+            Operand::Constant(id) => Const::Object(id, Slot::Ref(self.constants[id.index()].ty())),
+            Operand::Null | Operand::Reg(_) => Const::Null,
+        }
     }
 
     pub fn method(&self, ty: TypeId, selector: SelectorId) -> Option<FunctionId> {

@@ -6,8 +6,8 @@ use hashbrown::HashMap;
 use smallvec::smallvec;
 use zyn_bytecode::{Condition, Constant, IntOp, Slot, TypeId};
 use zyn_source::Span;
-use zyn_types::Ty;
 use zyn_types::tree::{Body, ExprId, LocalId, TypeRef};
+use zyn_types::{FunctionId, Instance, Ty};
 
 use super::loops::LoopTargets;
 use super::scope::{Binding, Scope};
@@ -19,6 +19,7 @@ use crate::opt::fold;
 
 /// The tree that is being lowered, and what its names stand for.
 pub struct Frame {
+    pub function: Option<FunctionId>,
     pub body: Rc<Body>,
     pub arguments: Rc<[Ty]>,
     pub locals: HashMap<LocalId, Binding>,
@@ -27,11 +28,28 @@ pub struct Frame {
     pub loops: Vec<LoopTargets>,
     /// The collection may be half changed, so destructors wait for the caller.
     pub in_place: bool,
+    /// In a generator, the `Option` of its element.
+    pub step: Option<Ty>,
 }
 
 impl Frame {
-    pub fn new(body: Rc<Body>, arguments: Rc<[Ty]>) -> Frame {
+    pub fn of(instance: &Instance, body: Rc<Body>) -> Frame {
+        Frame::new(Some(instance.function), body, instance.arguments.clone())
+    }
+
+    /// A fresh one for the same tree.
+    pub fn sibling(&self) -> Frame {
+        Frame::new(self.function, self.body.clone(), self.arguments.clone())
+    }
+
+    pub fn instance(&self) -> Option<Instance> {
+        Some(Instance { function: self.function?, arguments: self.arguments.clone() })
+    }
+
+    fn new(function: Option<FunctionId>, body: Rc<Body>, arguments: Rc<[Ty]>) -> Frame {
         Frame {
+            function,
+            step: None,
             body,
             arguments,
             locals: HashMap::new(),
@@ -43,7 +61,11 @@ impl Frame {
 
     fn without_tree() -> Frame {
         let (params, exprs, patterns, locals, types) = Default::default();
-        Frame::new(Rc::new(Body { params, value: ExprId(0), exprs, patterns, locals, types }), Rc::default())
+        Frame::new(
+            None,
+            Rc::new(Body { params, value: ExprId(0), exprs, patterns, locals, types }),
+            Rc::default(),
+        )
     }
 }
 
@@ -52,6 +74,8 @@ pub struct Builder<'a, 'p> {
     pub function: Function,
     pub frame: Frame,
     pub scopes: Vec<Scope>,
+    /// The function runs while compiling only, and all globals that it sets lie in memory.
+    pub in_thunk: bool,
     current: BlockId,
     /// Whether anything jumps to each block. Code for a block that nothing reaches is not lowered.
     reached: Vec<bool>,
@@ -66,6 +90,7 @@ impl<'a, 'p> Builder<'a, 'p> {
             function: Function::named(Rc::default()),
             frame: Frame::without_tree(),
             scopes: vec![Scope::new()],
+            in_thunk: false,
             current: BlockId(0),
             reached: vec![true],
             span: None,

@@ -33,10 +33,12 @@ impl Builder<'_, '_> {
             return self.cx.internal_error("a function without a body");
         };
         self.function.name = function.name.clone();
-        self.frame =
-            Frame { in_place: function.in_place, ..Frame::new(body.clone(), instance.arguments.clone()) };
+        self.frame = Frame { in_place: function.in_place, ..Frame::of(instance, body.clone()) };
         let (params, result) = self.instance_signature(&function, instance);
         self.function.results = self.result_slots(&params, result, function.in_place)?;
+        if let Some(step) = function.step {
+            return self.define_generator(&function, instance, step);
+        }
         for (param, &local) in params.iter().zip(&body.params) {
             let first = self.function.blocks[0].params.len();
             let values = self.add_param(param.ty)?;
@@ -228,10 +230,10 @@ impl Builder<'_, '_> {
             Definition::Intrinsic(intrinsic) => {
                 return self.intrinsic(*intrinsic, &instance.arguments, &params, result, args);
             }
-            Definition::Native { symbol, owned } => {
+            Definition::Native { symbol, owned, is_pure } => {
                 let signature =
                     Signature { params: self.native_params(&params, owned)?, results: slots.clone() };
-                Op::CallImport(self.cx.import(symbol.clone(), signature))
+                Op::CallImport(self.cx.import(symbol.clone(), signature, *is_pure))
             }
             Definition::Body(body) => {
                 // Constants such as `math.PI` are functions, and globals made from them should fold.

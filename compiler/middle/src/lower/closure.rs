@@ -1,10 +1,8 @@
 //! Closures. Each is an object of its own type, which holds what it captured and has one method.
 
-use std::rc::Rc;
-
 use smallvec::smallvec;
 use zyn_bytecode::{Constant, ObjectKind, SelectorId, Slot, TypeId};
-use zyn_types::tree::{Body, ExprId, ExprKind, LocalId};
+use zyn_types::tree::{ExprId, ExprKind, LocalId};
 use zyn_types::{Ty, TyKind};
 
 use super::builder::{Builder, Frame};
@@ -16,8 +14,7 @@ use super::{Job, Lowered};
 use crate::ir::{Const, Location, Op, Value, Values};
 
 pub struct Closure {
-    body: Rc<Body>,
-    arguments: Rc<[Ty]>,
+    frame: Frame,
     expr: ExprId,
     object: TypeId,
     selector: SelectorId,
@@ -35,8 +32,8 @@ impl Builder<'_, '_> {
         }
         let object = self.cx.new_object_type("closure".into(), ObjectKind::Record, slots);
         let selector = self.selector(Method::Call(ty))?;
-        let (body, arguments) = (self.frame.body.clone(), self.frame.arguments.clone());
-        let function = self.cx.schedule(Job::Closure(Closure { body, arguments, expr, object, selector }));
+        let frame = self.frame.sibling();
+        let function = self.cx.schedule(Job::Closure(Closure { frame, expr, object, selector }));
         self.cx.unit.types[object.index()].methods.push((selector, function));
         Ok(self.new_record(object, &values))
     }
@@ -61,8 +58,8 @@ impl Builder<'_, '_> {
     }
 
     pub fn define_closure(&mut self, closure: Closure) -> Lowered<()> {
-        let tree = closure.body.clone();
-        self.frame = Frame::new(closure.body, closure.arguments);
+        let tree = closure.frame.body.clone();
+        self.frame = closure.frame;
         let ty = self.type_of(closure.expr);
         let (ExprKind::Closure { params, captures, body }, TyKind::Function(param_types, result)) =
             (&tree.exprs[closure.expr.index()].kind, self.cx.kind(ty))

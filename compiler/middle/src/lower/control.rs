@@ -161,6 +161,9 @@ impl Builder<'_, '_> {
     pub fn return_value<T>(&mut self, value: Option<ExprId>) -> Lowered<T> {
         let mut values = value.map_or(Ok(Values::new()), |value| self.own_scope(value))?;
         self.leave_scopes(0)?;
+        if let Some(step) = self.frame.step {
+            return self.end_generator(step);
+        }
         let mut changed = Values::new();
         for id in self.frame.returned.clone() {
             let ty = self.ty(self.frame.body.locals[id.index()].ty);

@@ -32,7 +32,7 @@ impl Builder<'_, '_> {
         self.function.results = vec![Slot::Int];
         for module in self.cx.program.top_level() {
             if let Definition::Body(body) = &self.cx.program.function(module).definition {
-                self.frame = Frame::new(body.clone(), [].into());
+                self.frame = Frame::of(&Instance { function: module, arguments: [].into() }, body.clone());
                 self.own_scope(body.value)?;
             }
         }
@@ -68,10 +68,13 @@ impl Builder<'_, '_> {
 
     pub fn declare_global(&mut self, id: GlobalId, values: &Values) -> Lowered<()> {
         let Global { ty, is_shared, .. } = self.cx.globals.declared[id.index()];
-        let spot = if is_shared {
+        let spot = if is_shared || self.in_thunk {
             let (flag, spot) = self.shared_global(id)?;
             self.store(&spot, values)?;
             self.set_flag(flag, 1);
+            if self.in_thunk {
+                return Ok(());
+            }
             self.cx.unit.set_flags.push(SetFlag { flag, calls_before: self.cx.unit.top_level_calls.len() });
             if self.cx.is_drop_observed(ty)? {
                 self.scopes[0].push(Duty::DropGlobal(id));

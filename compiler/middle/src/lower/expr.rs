@@ -79,6 +79,9 @@ impl Builder<'_, '_> {
             ExprKind::Break(target, value) => self.leave_loop(*target, *value)?,
             ExprKind::Continue(target) => self.continue_loop(*target)?,
             ExprKind::Return(value) => self.return_value(*value)?,
+            ExprKind::Yield(value) => self.yield_value(*value)?,
+            ExprKind::Comptime { value, is_required } => self.comptime(*value, *is_required, ty)?,
+            ExprKind::Gather(_) | ExprKind::Ask(_) => self.cx.internal_error("this was not planned")?,
             ExprKind::Invalid => self.unreachable()?,
         };
         match &node.kind {

@@ -6,10 +6,12 @@ mod builder;
 mod call;
 mod closure;
 mod compare;
+mod constant;
 mod control;
 mod dispatch;
 mod entry;
 mod expr;
+mod generator;
 mod hash;
 mod intrinsic;
 mod layout;
@@ -19,6 +21,7 @@ mod pattern;
 mod place;
 mod scope;
 mod show;
+mod suspend;
 mod variants;
 
 use std::hash::Hash;
@@ -27,7 +30,8 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use zyn_bytecode::{Constant, ConstantId, FunctionId, Import, ImportId, Signature};
 use zyn_source::{Diagnostic, Span, limits};
-use zyn_types::{Instance, Program, Ty, TyKind};
+use zyn_types::tree::ExprId;
+use zyn_types::{Input, Instance, Program, Ty, TyKind};
 
 use crate::ir::{Function, Origin, Unit};
 use builder::Builder;
@@ -59,6 +63,8 @@ enum Wanted {
     Hash(Ty),
     Show(Ty),
     Adapter(dispatch::Method, Ty),
+    Thunk(Instance, ExprId),
+    SetGlobals(Input),
     RunDestructors,
     Cleanup,
 }
@@ -72,6 +78,8 @@ enum Job {
 struct Lowering<'p> {
     program: &'p mut dyn Program,
     unit: Unit,
+    /// Whether calls that need not be evaluated while compiling are tried.
+    folds: bool,
     /// The latest place in the user's own code, which is blamed when a limit is passed.
     blame: Span,
     jobs: Vec<(FunctionId, Job, Span)>,
@@ -85,11 +93,12 @@ struct Lowering<'p> {
     globals: entry::Globals,
 }
 
-pub fn lower(program: &mut dyn Program) -> Result<Unit, Box<Diagnostic>> {
+pub fn lower(program: &mut dyn Program, folds: bool) -> Result<Unit, Box<Diagnostic>> {
     let globals = entry::Globals::new(program.globals());
     let mut lowering = Lowering {
         program,
         unit: Unit { origins: vec![Origin::Generated], types: vec![layout::str_type()], ..Unit::default() },
+        folds,
         blame: Span::default(),
         jobs: Vec::new(),
         functions: HashMap::new(),
@@ -133,15 +142,21 @@ impl Lowering<'_> {
             Job::Wanted(Wanted::Hash(ty)) => builder.define_hash(ty),
             Job::Wanted(Wanted::Show(ty)) => builder.define_show(ty),
             Job::Wanted(Wanted::Adapter(method, ty)) => builder.define_adapter(method, ty),
+            Job::Wanted(Wanted::Thunk(instance, value)) => builder.define_thunk(&instance, value),
+            Job::Wanted(Wanted::SetGlobals(input)) => builder.define_set_globals(input),
             Job::Wanted(Wanted::RunDestructors) => builder.define_run_destructors(),
             Job::Wanted(Wanted::Cleanup) => builder.define_cleanup(),
         })?;
         Ok(builder.function)
     }
 
+    fn add_function(&mut self, function: Function) -> FunctionId {
+        self.unit.functions.push(function);
+        FunctionId(self.unit.functions.len() as u32 - 1)
+    }
+
     fn schedule(&mut self, job: Job) -> FunctionId {
-        let id = FunctionId(self.unit.functions.len() as u32);
-        self.unit.functions.push(Function::default());
+        let id = self.add_function(Function::default());
         self.jobs.push((id, job, self.blame));
         id
     }
@@ -187,10 +202,12 @@ impl Lowering<'_> {
         Err(Stop::Refused(Box::new(error.hint("this is a fault in Zyn; please report it"))))
     }
 
-    fn import(&mut self, symbol: Rc<str>, signature: Signature) -> ImportId {
+    fn import(&mut self, symbol: Rc<str>, signature: Signature, is_pure: bool) -> ImportId {
         *self.imports.entry((symbol, signature)).or_insert_with_key(|(symbol, signature)| {
             self.unit.imports.push(Import { symbol: symbol.to_string(), signature: signature.clone() });
-            ImportId(self.unit.imports.len() as u32 - 1)
+            let id = ImportId(self.unit.imports.len() as u32 - 1);
+            self.unit.impure_imports.extend((!is_pure).then_some(id));
+            id
         })
     }
 

@@ -1,8 +1,8 @@
 //! Arithmetic whose outcome is known without running it. What would panic is left for run time.
 
-use zyn_bytecode::{Condition, FloatOp, IntOp};
+use zyn_bytecode::{Condition, Constant, FloatOp, IntOp, Operand};
 
-use crate::ir::{Const, Function, Op, Value};
+use crate::ir::{Const, Function, Location, Op, Unit, Value};
 
 pub fn scalar(function: &mut Function, op: Op, args: &[Value]) -> Option<Value> {
     let bits = |position: usize| function.as_constant(args[position]).map(Const::bits);
@@ -21,6 +21,24 @@ pub fn scalar(function: &mut Function, op: Op, args: &[Value]) -> Option<Value> 
         _ => return None,
     };
     Some(function.constant(constant))
+}
+
+/// The length or a slot of a constant object, which nothing changes.
+pub fn from_constant(function: &mut Function, unit: &Unit, op: Op, args: &[Value]) -> Option<Value> {
+    let Const::Object(id, _) = function.as_constant(*args.first()?)? else { return None };
+    let slot = match (op, &unit.constants[id.index()]) {
+        (Op::Len(_), Constant::Str(text)) => Operand::Int(text.len() as i64),
+        (Op::Len(_), Constant::Object { len, .. }) => Operand::Int((*len).into()),
+        (Op::Load(Location::Field(ty, slot)), Constant::Object { ty: own, slots, .. }) if ty == *own => {
+            slots[slot as usize]
+        }
+        (Op::Load(Location::Element(ty, slot)), Constant::Object { ty: own, slots, .. }) if ty == *own => {
+            let index = usize::try_from(function.as_int(args[1])?).ok()?;
+            *slots.get(index.checked_mul(unit.types[ty.index()].slots.len())?.checked_add(slot as usize)?)?
+        }
+        _ => return None,
+    };
+    Some(function.constant(unit.immediate(slot)))
 }
 
 fn integer(function: &mut Function, op: IntOp, a: Value, b: Value) -> Option<Value> {

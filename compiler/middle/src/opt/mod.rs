@@ -19,19 +19,17 @@ mod uniqueness;
 
 use zyn_bytecode::FunctionId;
 
-use crate::ir::{CallGraph, Function, Unit, reachable_functions};
+use crate::ir::{CallGraph, Function, Unit, prune};
 use effects::Effects;
 use inline::Inliner;
+pub use thread_jumps::read_through_variables;
 
 /// Each round can see through one more layer of closures.
 const MOST_ROUNDS: usize = 24;
 
 /// Brings every function into SSA form, and optimises it if asked to.
 pub fn prepare(unit: &mut Unit, optimize: bool) {
-    for function in &mut unit.functions {
-        ssa::convert(function);
-        tidy::tidy(function);
-    }
+    prune(unit).into_iter().for_each(|id| to_ssa(&mut unit.functions[id.index()]));
     if !optimize && unit.loans.is_empty() {
         return;
     }
@@ -46,15 +44,23 @@ pub fn prepare(unit: &mut Unit, optimize: bool) {
     }
     let mut inliner = Inliner::new(unit);
     for id in effects.graph.callees_first().collect::<Vec<_>>() {
+        if unit.functions[id.index()].blocks.is_empty() {
+            continue;
+        }
         with_function(unit, id, |unit, function| {
             improve(function, id, unit, &effects, &inliner);
             effects.refresh(id, function);
             inliner.finished(id, function);
         });
     }
-    for id in reachable_functions(unit) {
+    for id in prune(unit) {
         with_function(unit, id, |unit, function| peel_loops(function, unit, &effects));
     }
+}
+
+pub fn to_ssa(function: &mut Function) {
+    ssa::convert(function);
+    tidy::tidy(function);
 }
 
 fn with_function(unit: &mut Unit, id: FunctionId, pass: impl FnOnce(&mut Unit, &mut Function)) {

@@ -213,8 +213,9 @@ impl Numbering<'_> {
             | Op::Cast(_)
             | Op::Load(_)
             | Op::Len(_) => {
-                let known =
-                    fold::scalar(function, inst.op, &inst.args).or_else(|| self.recall(inst.op, &inst.args));
+                let known = fold::scalar(function, inst.op, &inst.args)
+                    .or_else(|| fold::from_constant(function, self.unit, inst.op, &inst.args))
+                    .or_else(|| self.recall(inst.op, &inst.args));
                 if let Some(known) = known {
                     self.aliases.set(inst.results[0], known);
                     return None;

@@ -166,7 +166,10 @@ impl Parser<'_> {
             Kind::Continue => ExprKind::Continue { label },
             Kind::Break => ExprKind::Break { label, value: self.jump_value() },
             Kind::Return => ExprKind::Return(self.jump_value()),
-            _ => ExprKind::Yield(self.nested_expr(Self::expression)),
+            _ => {
+                self.has_yield = true;
+                ExprKind::Yield(self.nested_expr(Self::expression))
+            }
         }
     }
 

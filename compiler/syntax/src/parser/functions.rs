@@ -24,6 +24,7 @@ impl Parser<'_> {
                 result: None,
                 body: None,
                 has_broken_signature: false,
+                is_generator: false,
                 is_outline: true,
                 span: self.since(start),
             });
@@ -50,10 +51,12 @@ impl Parser<'_> {
         }
         let is_indented = self.token().indent > self.tokens[self.element_start].indent && !self.at_item();
         let has_body = has_body || self.is(Kind::OpenBrace) || is_indented && !self.kind().is_closer();
+        let outer_has_yield = std::mem::take(&mut self.has_yield);
         let body = (has_body || self.failed).then(|| {
             let body = self.block();
             self.unless_failed(body)
         });
+        let is_generator = std::mem::replace(&mut self.has_yield, outer_has_yield);
         let span = self.since(start);
         self.add_function(Function {
             modifiers,
@@ -65,6 +68,7 @@ impl Parser<'_> {
             result,
             body,
             has_broken_signature,
+            is_generator,
             is_outline: false,
             span,
         })

@@ -64,6 +64,7 @@ fn parse(
         depth: 0,
         was_too_deep: false,
         failed: false,
+        has_yield: false,
         element_start: 0,
         unquoted_labels: Vec::new(),
     };
@@ -91,6 +92,8 @@ struct Parser<'a> {
     was_too_deep: bool,
     /// The current element has failed.
     failed: bool,
+    /// The current function has a `yield` so far.
+    has_yield: bool,
     /// The first token of the current statement, field or arm.
     element_start: usize,
     /// Enclosing labels that were reported for lacking their quote.
