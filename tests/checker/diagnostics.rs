@@ -56,7 +56,7 @@ macro_rules! topics {
     )*};
 }
 
-topics!(names members mismatches operators calls changes control patterns declarations interfaces inference warnings);
+topics!(names members mismatches operators calls changes control patterns declarations interfaces inference warnings modes);
 
 #[test]
 fn one_run_reports_every_mistake() {

@@ -4,10 +4,10 @@
 use std::rc::Rc;
 
 use zyn_source::{Diagnostic, Span};
-use zyn_types::tree::{Callee, ExprId, ExprKind};
-use zyn_types::{FunctionId, Instance};
+use zyn_types::tree::{Callee, ExprId, ExprKind, Literal};
+use zyn_types::{FunctionId, Instance, TyKind};
 
-use crate::analysis::{Analysis, Code};
+use crate::analysis::{Analysis, Cause, Code};
 use crate::operations::{Operation, Role};
 use crate::rewrite::{CopyKey, Rewriter};
 use crate::{NoteKind, Plan};
@@ -144,12 +144,7 @@ impl Rewriter<'_, '_> {
                     continue;
                 }
                 Some(Some(cause)) if is_gathered => {
-                    let (name, span) = (&callee.function.name, code.span(arg));
-                    let title = format!("this stream is collected, because `{name}` {}", cause.what);
-                    let hint = "All of it is held in memory. If that is fine, write `.collect()`.";
-                    let warning = Diagnostic::warning(title, span, format!("`{name}` is not linear in it"));
-                    self.report(warning.label(cause.span, "this needs an array").hint(hint));
-                    self.note(span, NoteKind::Collected(format!("`{name}` {}", cause.what)));
+                    self.collect_for(callee, arg, &cause);
                 }
                 _ => {}
             }
@@ -178,13 +173,31 @@ impl Rewriter<'_, '_> {
             }
             (false, true) => {
                 let element: Vec<_> = self.analysis().kind(code.ty(id)).children().collect();
-                let array = self.analysis().program.types().intern(zyn_types::TyKind::Array(element[0]));
+                let array = self.analysis().program.types().intern(TyKind::Array(element[0]));
                 self.edit.retype(id, array);
                 self.apply(id, "stream");
             }
             _ => {}
         }
         Flow::Plain
+    }
+
+    fn collect_for(&mut self, callee: &Code, arg: ExprId, cause: &Cause) {
+        let (code, name) = (self.code, &callee.function.name);
+        let (span, label) = (code.span(arg), format!("`{name}` is not linear in it"));
+        // That is how the checker writes `start..`.
+        let is_endless = matches!(*code.kind(arg), ExprKind::Gather(range) if matches!(code.kind(range), ExprKind::Call(_, bounds)
+            if matches!(bounds[..], [_, end] if matches!(code.kind(end), ExprKind::Literal(Literal::Int(i64::MAX))))));
+        let diagnostic = if is_endless {
+            Diagnostic::error("this range has no end", span, label)
+                .hint("Give it an end, or `.take(n)` of it.")
+        } else {
+            let title = format!("this stream is collected, because `{name}` {}", cause.what);
+            Diagnostic::warning(title, span, label)
+                .hint("All of it is held in memory. If that is fine, write `.collect()`.")
+        };
+        self.report(diagnostic.label(cause.span, "this needs an array"));
+        self.note(span, NoteKind::Collected(format!("`{name}` {}", cause.what)));
     }
 
     fn conduct(&mut self, id: ExprId, callee: FunctionId, others: &[ExprId]) -> Conduct {

@@ -223,7 +223,9 @@ impl Checker<'_> {
             Some(result) => self.terms.instantiate(result, &applied.arguments),
             None => self.inferred_result(&applied, span),
         };
-        self.anticipate(result, expect);
+        if !(0..signature.params.len()).any(|position| self.lazy_arguments.contains(&(span, position))) {
+            self.anticipate(result, expect);
+        }
         let slots: smallvec::SmallVec<[Slot; 4]> = ((0..).zip(&signature.params).skip(skipped))
             .map(|(position, param)| Slot {
                 term: self.terms.instantiate(param.ty, &applied.arguments),

@@ -4,7 +4,7 @@
 //! Each class of memory has a version that changes at every write, and a load's number includes it.
 
 use hashbrown::HashMap;
-use zyn_bytecode::{Condition, Slot};
+use zyn_bytecode::{Condition, Slot, TypeId};
 
 use super::effects::Effects;
 use super::fold;
@@ -194,6 +194,12 @@ impl Numbering<'_> {
         fold::condition(function, test, a, b).or_else(assumed)
     }
 
+    fn is_in_range(&self, function: &mut Function, ty: TypeId, array: Value, index: Value) -> bool {
+        let Some(index) = function.as_int(index) else { return false };
+        let len = fold::from_constant(function, self.unit, Op::Len(ty), &[array]);
+        len.and_then(|len| function.as_int(len)).is_some_and(|len| (0..len).contains(&index))
+    }
+
     fn inst(&mut self, function: &mut Function, mut inst: Inst) -> Option<Inst> {
         self.aliases.update(&mut inst.args);
         if let Op::Compare(test) | Op::PanicIf(test) = &mut inst.op {
@@ -225,6 +231,7 @@ impl Numbering<'_> {
                     self.known[inst.results[0].index()] = Known::Test(test, inst.args[0], inst.args[1]);
                 }
             }
+            Op::CheckIndex(ty) if self.is_in_range(function, ty, inst.args[0], inst.args[1]) => return None,
             Op::CheckIndex(_) if self.recall(inst.op, &inst.args).is_some() => return None,
             Op::CheckIndex(_) => self.remember(inst.op, &inst.args, inst.args[0]),
             Op::PanicIf(test) if self.decide(function, test, inst.args[0], inst.args[1]) == Some(false) => {
