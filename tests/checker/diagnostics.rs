@@ -24,7 +24,13 @@ impl Files for Modules {
 /// The number of a program's diagnostics, and their text.
 fn diagnose(program: &str) -> (usize, String) {
     let (zyn, text) = (Zyn::new(), format!("{}\n", program.trim_end()));
-    let (_, report) = zyn_compiler::compile("test.zyn".into(), text, &Modules, &zyn, Options::default());
+    let (_, report) = zyn_compiler::compile(
+        "test.zyn".into(),
+        text,
+        &Modules,
+        &zyn,
+        Options { comptime_fuel: 1_000_000, ..Options::default() },
+    );
     (report.diagnostics.len(), report.render(false))
 }
 

@@ -15,7 +15,9 @@ fn listing(source: &str) -> String {
     let (module, report) = zyn.compile("test.zyn".into(), source.into(), Options::default());
     assert_eq!(report.render(false), "");
     let all = zyn::disassemble(&module.unwrap());
-    let functions = all.split("\n\n").filter(|function| ["def <top level>", "def shown_"].iter().any(|name| function.starts_with(name)));
+    let functions = all
+        .split("\n\n")
+        .filter(|function| ["def <top level>", "def shown_"].iter().any(|name| function.starts_with(name)));
     let lines = functions.flat_map(|function| function.lines().chain([""]));
     lines.map(|line| format!("{}\n", line.split(" ;").next().unwrap().trim_end())).collect()
 }

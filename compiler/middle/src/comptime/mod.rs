@@ -138,9 +138,9 @@ fn refusal(unit: &Unit, site: &ConstantSite, reason: Unevaluated, options: Optio
         Unevaluated::HasIdentity(ty) => (
             "the value of this `comptime` cannot be a constant",
             match &*unit.types[ty.index()].name {
-    name if name.starts_with("cell ") => "it holds a closure that shares a `let mut`".into(),
-    name => format!("it holds a `{name}`, which can change"),
-},
+                name if name.starts_with("cell ") => "it holds a closure that shares a `let mut`".into(),
+                name => format!("it holds a `{name}`, which can change"),
+            },
             "Collect a stream into an array, and keep only values and closures that capture no `let mut`."
                 .into(),
         ),

@@ -34,7 +34,8 @@ pub fn generate(function: &Function, registers: &Registers, is_owned: &[bool], t
 impl Generator<'_, '_> {
     fn block(&mut self, id: BlockId) -> Piece {
         let block = &self.function[id];
-        for inst in &block.insts {
+        // A `KeepAlive` has kept a register from reuse where no release follows, as in an endless loop.
+        for inst in block.insts.iter().filter(|inst| inst.op != Op::KeepAlive) {
             let instr = self.instr(inst);
             let cannot_panic = self.function.is_total(inst)
                 || matches!(

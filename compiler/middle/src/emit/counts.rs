@@ -115,9 +115,7 @@ impl Counts<'_> {
                 self.hand_over(function, arg, &mut retains);
             }
         }
-        if inst.op != Op::KeepAlive {
-            self.reversed.push(inst);
-        }
+        self.reversed.push(inst);
         self.reversed.extend(retains);
     }
 }

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use hashbrown::HashMap;
 use smallvec::smallvec;
 use zyn_bytecode::Condition;
 
@@ -44,10 +45,50 @@ pub fn for_emission(function: &mut Function) {
         }
     }
     function.sort_blocks();
+    sink_steps(function);
     let loops = Loops::of(function, &Predecessors::of(function));
     let rank = |id: BlockId| if function[id].exit.kind == ExitKind::Panic { 0 } else { 1 + loops.depth(id) };
     let ranks: Vec<u32> = function.block_ids().map(rank).collect();
     function.sort_blocks_by(|id| ranks[id.index()]);
+}
+
+/// Moves the step of a counter to the ends of its loop's turn, if only the next turn needs it. The old and
+/// the new value can then share a register, and the step lies next to the test that it fuses with.
+fn sink_steps(function: &mut Function) {
+    let predecessors = Predecessors::of(function);
+    let mut is_counter = vec![false; function.values.len()];
+    let mut uses_by_back_edges = vec![0; function.values.len()];
+    for id in function.block_ids() {
+        function[id]
+            .params
+            .iter()
+            .for_each(|param| is_counter[param.index()] = predecessors.is_loop_header(id));
+        let back_edges = function[id].exit.edges.iter().filter(|edge| edge.to <= id);
+        back_edges.flat_map(|edge| &edge.args).for_each(|arg| uses_by_back_edges[arg.index()] += 1);
+    }
+    let uses = function.use_counts();
+    let mut steps: HashMap<Value, Inst> = HashMap::new();
+    for id in function.block_ids() {
+        function.rewrite_block(id, |function, inst, kept| match (&inst.args[..], &inst.results[..]) {
+            (&[counter, by], &[next])
+                if is_counter[counter.index()]
+                    && function.as_constant(by).is_some()
+                    && function.is_total(&inst)
+                    && uses[next.index()] == uses_by_back_edges[next.index()] =>
+            {
+                steps.insert(next, inst);
+            }
+            _ => kept.push(inst),
+        });
+        // Edges have been split, so one with arguments is its block's only one.
+        for position in 0..function[id].exit.edges.first().map_or(0, |edge| edge.args.len()) {
+            if let Some(step) = steps.get(&function[id].exit.edges[0].args[position]) {
+                let result = function.new_value(function.slot(step.results[0]));
+                function[id].insts.push(Inst { results: smallvec![result], ..step.clone() });
+                function[id].exit.edges[0].args[position] = result;
+            }
+        }
+    }
 }
 
 /// Where the next thing that could be observed is, if it is an access that makes the same check.
