@@ -23,7 +23,8 @@ impl Corpus {
         let mut modules = vec![decode(include_bytes!("../released/v1.zbc")).unwrap()];
         for (index, script) in valid_scripts().iter().enumerate() {
             let (name, text) = (script.display().to_string(), fs::read_to_string(script).unwrap());
-            let module = zyn.compile(name, text, Options { optimize: index % 2 == 0 }).0;
+            let module =
+                zyn.compile(name, text, Options { optimize: index % 2 == 0, ..Options::default() }).0;
             modules.push(zyn::relocate(
                 module.unwrap_or_else(|failure| panic!("{script:?}: {failure}")),
                 script,
