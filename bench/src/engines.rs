@@ -27,9 +27,11 @@ enum Style {
 
 const INTERPRETER: Style = Style::Interpreter { separator: None };
 
-/// Always measured. Ratios are relative to the first.
-pub const ZYN: &[Engine] =
-    &[Engine { name: "zyn", extension: "zyn", tool: None, options: &[], style: INTERPRETER }];
+/// Always measured, and each compared with every other engine.
+pub const ZYN: &[Engine] = &[
+    Engine { name: "zyn", extension: "zyn", tool: None, options: &[], style: INTERPRETER },
+    Engine { name: "native", extension: "zyn", tool: None, options: &["build"], style: Style::Compiler },
+];
 
 pub const PEERS: &[Engine] = &[
     Engine {
@@ -62,20 +64,30 @@ impl Engine {
         self.tool.is_none_or(|tool| find_on_path(tool).is_some())
     }
 
-    /// Builds the program `name` if this engine needs that, and gives the command that runs it.
-    pub fn prepare(&self, zyn: &Path, name: &str, arguments: &[&str]) -> Result<Command> {
+    /// The command that gives the program `name` to this engine's tool, and the file that it builds, if any.
+    pub fn invocation(&self, zyn: &Path, name: &str) -> Result<(Command, Option<PathBuf>)> {
         // A full path keeps the search of `PATH` out of the times.
         let mut command = Command::new(self.tool.and_then(find_on_path).as_deref().unwrap_or(zyn));
         command.args(self.options).arg(programs::source(name, self.extension));
         match self.style {
             Style::Interpreter { separator } => {
                 command.args(separator);
+                Ok((command, None))
             }
             Style::Compiler => {
                 let executable = workspace::scratch_folder()?.join(format!("{name}-{}", self.name));
-                workspace::run_build(command.arg("-o").arg(&executable))?;
-                command = Command::new(executable);
+                command.arg("-o").arg(&executable);
+                Ok((command, Some(executable)))
             }
+        }
+    }
+
+    /// Builds the program `name` if this engine needs that, and gives the command that runs it.
+    pub fn prepare(&self, zyn: &Path, name: &str, arguments: &[&str]) -> Result<Command> {
+        let (mut command, executable) = self.invocation(zyn, name)?;
+        if let Some(executable) = executable {
+            workspace::run_build(&mut command)?;
+            command = Command::new(executable);
         }
         command.args(arguments);
         Ok(command)

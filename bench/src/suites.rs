@@ -5,7 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use crate::engines::Engine;
+use crate::engines::{Engine, ZYN};
 use crate::generate::SHAPES;
 use crate::measure::{Cost, geometric_mean, race};
 use crate::programs::{self, Program};
@@ -14,7 +14,7 @@ use crate::workspace;
 
 pub struct Plan {
     pub zyn: PathBuf,
-    /// The first is the one that the others are compared with.
+    /// Zyn's own come first.
     pub engines: Vec<&'static Engine>,
     pub runs: u32,
     pub quick: bool,
@@ -42,6 +42,7 @@ pub struct Suite {
 pub const SUITES: &[Suite] = &[
     Suite { name: "startup", measure: startup },
     Suite { name: "compile", measure: compile },
+    Suite { name: "build", measure: build },
     Suite { name: "globals", measure: globals },
 ];
 
@@ -49,25 +50,49 @@ pub const SUITES: &[Suite] = &[
 pub fn compare(plan: &Plan, programs: &[&Program]) -> Result<String> {
     let names = || plan.engines.iter().map(|engine| engine.name);
     let mut times = Table::new("Median time in ms", "Program", names());
-    let mut speeds =
-        Table::new("Zyn's speed against each peer (over 1 is faster)", "Program", names().skip(1));
     let mut memory = Table::new("Peak memory in MiB", "Program", names());
-    let mut ratios_by_peer = vec![Vec::new(); plan.engines.len() - 1];
+    let mut rows = Vec::new();
     for program in programs {
         eprintln!("measuring {}", program.name);
         let arguments = if plan.quick { program.quick } else { program.full };
         let costs = plan.race_engines(program.name, arguments, plan.runs)?;
-        let ratios = || costs[1..].iter().map(|peer| peer.milliseconds / costs[0].milliseconds);
         let label = format!("{} {}", program.name, arguments.join(" "));
         times.row(&label, costs.iter().map(|cost| format!("{:.1}", cost.milliseconds)));
-        speeds.row(program.name, ratios().map(format_ratio));
         memory.row(program.name, costs.iter().map(|cost| format!("{:.1}", cost.mebibytes)));
-        for (column, ratio) in ratios_by_peer.iter_mut().zip(ratios()) {
-            column.push(ratio);
+        rows.push((program.name, costs));
+    }
+    let speeds: String = (0..ZYN.len()).map(|ours| format!("{}\n", speeds(plan, ours, &rows))).collect();
+    Ok(format!("{times}\n{speeds}{memory}"))
+}
+
+/// Compares the engine at one position with each of the others.
+fn speeds(plan: &Plan, ours: usize, rows: &[(&str, Vec<Cost>)]) -> Table {
+    let others = || (0..plan.engines.len()).filter(|&other| other != ours);
+    let title = format!("Speed of {} against each other engine (over 1 is faster)", plan.engines[ours].name);
+    let mut table = Table::new(&title, "Program", others().map(|other| plan.engines[other].name));
+    let ratio = |costs: &[Cost], other: usize| costs[other].milliseconds / costs[ours].milliseconds;
+    for (name, costs) in rows {
+        table.row(name, others().map(|other| format_ratio(ratio(costs, other))));
+    }
+    let mean = |other| geometric_mean(&rows.iter().map(|row| ratio(&row.1, other)).collect::<Vec<_>>());
+    table.row("geometric mean", others().map(|other| format_ratio(mean(other))));
+    table
+}
+
+fn build(plan: &Plan) -> Result<Table> {
+    let (mut commands, mut products) = (Vec::new(), Vec::new());
+    for engine in &plan.engines {
+        if let (command, Some(executable)) = engine.invocation(&plan.zyn, "hello")? {
+            commands.push(command);
+            products.push((engine.name, executable));
         }
     }
-    speeds.row("geometric mean", ratios_by_peer.iter().map(|ratios| format_ratio(geometric_mean(ratios))));
-    Ok(format!("{times}\n{speeds}\n{memory}"))
+    let mut table = Table::new("Building hello world", "Engine", ["ms", "MB"]);
+    for ((name, executable), cost) in products.iter().zip(race(&mut commands, plan.runs)?) {
+        let megabytes = executable.metadata()?.len() as f64 / 1e6;
+        table.row(name, [format!("{:.1}", cost.milliseconds), format!("{megabytes:.2}")]);
+    }
+    Ok(table)
 }
 
 fn startup(plan: &Plan) -> Result<Table> {
