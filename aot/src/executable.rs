@@ -3,7 +3,7 @@
 
 use std::mem::offset_of;
 
-use object::build::elf::{Builder, SectionData, SectionId};
+use object::build::elf::{Builder, Section, SectionData, SectionId};
 use object::elf;
 use zyn_native::abi::{ANCHOR_SECTION, Anchor};
 
@@ -14,14 +14,12 @@ use crate::object_file::FUNCTION_ALIGNMENT;
 pub fn build(runner: &[u8], image: &Image) -> Result<Vec<u8>, Error> {
     let unusable = |reason: &str| Error::Runner(reason.to_owned());
     let mut file = Builder::read(runner).map_err(|_| unusable("it is not an executable"))?;
-    let anchor = file.sections.iter().find(|section| *section.name == *ANCHOR_SECTION.as_bytes());
-    let anchor = anchor.ok_or_else(|| unusable("it is not Zyn's runner"))?.id();
-    let SectionData::Data(bytes) = &file.sections.get(anchor).data else {
-        return Err(unusable("it is damaged"));
+    let is_anchor = |section: &&Section| {
+        *section.name == *ANCHOR_SECTION.as_bytes()
+            && matches!(&section.data, SectionData::Data(bytes) if **bytes == *anchor_bytes(0, 0))
     };
-    if **bytes != *anchor_bytes(0, 0) {
-        return Err(unusable("it belongs to another version of Zyn"));
-    }
+    let anchor = file.sections.iter().find(is_anchor).map(Section::id);
+    let anchor = anchor.ok_or_else(|| unusable("it is not the runner of this version of Zyn"))?;
     make_room(&mut file).ok_or_else(|| unusable("it has no spare program header"))?;
 
     let segment = file.segments.add_load_segment(elf::PF_R | elf::PF_X, file.load_align).id();

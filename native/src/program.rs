@@ -3,10 +3,12 @@
 
 use std::any::Any;
 use std::path::{self, Path};
-use std::{error, fmt, io, slice};
+use std::{error, fmt, fs, io, slice};
 
 use libloading::Library;
 use memmap2::MmapMut;
+use object::Endianness;
+use object::read::elf::ElfFile64;
 use zyn_bytecode::VerifiedModule;
 
 use crate::abi::{Anchor, CODE_SYMBOL, DESCRIPTION_SYMBOL, SUPPORTED, VERSION};
@@ -45,6 +47,9 @@ impl Program {
     pub unsafe fn open_library(path: &Path) -> Result<Program, OpenError> {
         // The loader would look for a name without a slash among the system's libraries.
         let path = path::absolute(path)?;
+        if !is_whole(&fs::read(&path)?) {
+            return Err(OpenError::Damaged);
+        }
         // SAFETY: the caller trusts the library, and so its symbols are what their names say.
         unsafe {
             let library = Library::new(path.as_os_str()).map_err(|error| {
@@ -98,6 +103,11 @@ impl Program {
     pub fn address(&self) -> usize {
         self.code.addr()
     }
+}
+
+/// The system's loader would crash on a library that has been cut short. Its section headers come last.
+fn is_whole(library: &[u8]) -> bool {
+    ElfFile64::<Endianness>::parse(library).is_ok()
 }
 
 /// # Safety

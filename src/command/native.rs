@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::path::Path;
 use std::process::{self, Command};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use zyn::{Program, VerifiedModule, Zyn};
 use zyn_aot::{Error, ObjectFile, Symbol};
@@ -70,7 +70,10 @@ fn executable(object: &ObjectFile) -> Step<Vec<u8>> {
             format_args!("cannot use `{}` to make an executable: {reason}\n  = help: {help}", path.display()),
         )
     };
-    let runner = fs::read(&path).map_err(|reason| unusable(reason.kind().to_string()))?;
+    let runner = fs::read(&path).map_err(|reason| match reason.kind() {
+        io::ErrorKind::NotFound => unusable("there is no such file".to_owned()),
+        _ => unusable(reason.to_string()),
+    })?;
     object.executable(&runner).map_err(|reason| match reason {
         Error::Runner(reason) => unusable(reason),
         other => failed(other),
@@ -78,13 +81,13 @@ fn executable(object: &ObjectFile) -> Step<Vec<u8>> {
 }
 
 fn library(object: &ObjectFile) -> Step<Vec<u8>> {
-    let link = || -> std::io::Result<Vec<u8>> {
+    let link = || -> io::Result<Vec<u8>> {
         let scratch = tempfile::tempdir()?;
         let [input, output] = ["program.o", "program.so"].map(|name| scratch.path().join(name));
         fs::write(&input, object.bytes())?;
         let status =
             Command::new("cc").args(["-shared", "-nostdlib", "-o"]).args([&output, &input]).status()?;
-        if status.success() { fs::read(output) } else { Err(std::io::Error::other(status.to_string())) }
+        if status.success() { fs::read(output) } else { Err(io::Error::other(status.to_string())) }
     };
     link().map_err(|reason| {
         error(FAILED, format_args!("cannot link a library with `cc`, which `--emit lib` needs: {reason}"))
@@ -98,7 +101,7 @@ fn write_perf_map(program: &Program, symbols: &[Symbol]) -> Step<()> {
         _ = writeln!(text, "{:x} {size:x} {name}", program.address() as u64 + start);
     }
     let path = Path::new("/tmp").join(format!("perf-{}.map", process::id()));
-    let write = || -> std::io::Result<()> {
+    let write = || -> io::Result<()> {
         let file = tempfile::NamedTempFile::new_in("/tmp")?;
         fs::write(&file, text)?;
         Ok(file.persist(&path).map(drop)?)

@@ -14,10 +14,11 @@ const MOST_WIDENINGS: usize = 16;
 const MOST_COMPARISONS: usize = 12;
 const NARROWINGS: usize = 2;
 
-/// `left` compares with `right` in this way.
+/// `left + offset`, which does not wrap, compares with `right` in this way.
 #[derive(Clone, Copy)]
 pub struct Comparison {
     pub left: Value,
+    pub offset: i128,
     pub condition: IntCC,
     pub right: Value,
 }
@@ -27,8 +28,9 @@ impl Comparison {
         Comparison { condition: self.condition.complement(), ..self }
     }
 
-    pub fn swapped(self) -> Comparison {
-        Comparison { left: self.right, condition: self.condition.swap_args(), right: self.left }
+    /// For one without an offset.
+    fn swapped(self) -> Comparison {
+        Comparison { left: self.right, offset: 0, condition: self.condition.swap_args(), right: self.left }
     }
 }
 
@@ -119,7 +121,24 @@ impl<'f> Analysis<'f> {
     fn learn(&mut self, point: Point, comparison: Comparison) {
         for comparison in [comparison, comparison.swapped()] {
             self.comparisons[comparison.left].push((point, comparison));
+            if let Some((left, offset)) = self.as_checked_offset(comparison.left) {
+                self.comparisons[left].push((point, Comparison { left, offset, ..comparison }));
+            }
         }
+    }
+
+    /// Sees a value as another plus a constant.
+    fn as_checked_offset(&self, value: Value) -> Option<(Value, i128)> {
+        let dfg = &self.func.dfg;
+        let inst = dfg.value_def(value).inst()?;
+        let sign = match dfg.insts[inst].opcode() {
+            Opcode::SaddOverflow => 1,
+            Opcode::SsubOverflow => -1,
+            _ => return None,
+        };
+        let constant = dfg.value_def(self.argument(inst, 1)).inst()?;
+        let InstructionData::UnaryImm { imm, .. } = dfg.insts[constant] else { return None };
+        Some((self.argument(inst, 0), sign * i128::from(imm.bits())))
     }
 
     pub fn argument(&self, inst: Inst, position: usize) -> Value {
@@ -131,7 +150,12 @@ impl<'f> Analysis<'f> {
         let inst = self.func.dfg.value_def(value).inst()?;
         let InstructionData::IntCompare { cond, .. } = self.func.dfg.insts[inst] else { return None };
         let (left, right) = (self.argument(inst, 0), self.argument(inst, 1));
-        (self.func.dfg.value_type(left) == I64).then_some(Comparison { left, condition: cond, right })
+        (self.func.dfg.value_type(left) == I64).then_some(Comparison {
+            left,
+            offset: 0,
+            condition: cond,
+            right,
+        })
     }
 
     pub fn before(&self, inst: Inst) -> Point {
@@ -163,7 +187,10 @@ impl<'f> Analysis<'f> {
 
     pub fn interval_at(&self, value: Value, point: Point) -> Interval {
         let narrow = |interval: Interval, known: Comparison| {
-            interval.satisfying(known.condition, self.intervals[known.right])
+            interval
+                .plus(known.offset)
+                .satisfying(known.condition, self.intervals[known.right])
+                .plus(-known.offset)
         };
         self.known_about(value, point).fold(self.intervals[value], narrow)
     }

@@ -38,6 +38,10 @@ impl Interval {
         LEAST <= self.low && self.high <= MOST
     }
 
+    pub fn plus(self, offset: i128) -> Interval {
+        Interval::new(self.low + offset, self.high + offset)
+    }
+
     pub fn join(self, other: Interval) -> Interval {
         Interval::new(self.low.min(other.low), self.high.max(other.high))
     }

@@ -51,12 +51,12 @@ fn is_zero(analysis: &Analysis, value: Value, point: Point) -> bool {
 }
 
 fn never_holds(analysis: &Analysis, test: Comparison, point: Point) -> bool {
-    let Comparison { left, condition, right } = test;
+    let Comparison { left, condition, right, .. } = test;
     let (a, b) = (analysis.interval_at(left, point), analysis.interval_at(right, point));
     let opposite = test.negated().condition;
     let is_opposite = |known: Comparison| {
         let is_same = known.right == right || b.constant().is_some() && analysis.interval(known.right) == b;
-        known.condition == opposite && is_same
+        known.offset == 0 && known.condition == opposite && is_same
     };
     a.satisfying(condition, b).is_empty()
         || analysis.known_about(left, point).any(is_opposite)

@@ -45,9 +45,11 @@ impl Search<'_> {
             return false;
         }
         let bounds = analysis.known_about(low, point).filter_map(|known| match known.condition {
-            IntCC::SignedLessThan => Some((known.right, 1)),
-            IntCC::UnsignedLessThan if analysis.interval(known.right).low >= 0 => Some((known.right, 1)),
-            IntCC::SignedLessThanOrEqual | IntCC::Equal => Some((known.right, 0)),
+            IntCC::SignedLessThan => Some((known.right, known.offset + 1)),
+            IntCC::UnsignedLessThan if analysis.interval(known.right).low >= 0 => {
+                Some((known.right, known.offset + 1))
+            }
+            IntCC::SignedLessThanOrEqual | IntCC::Equal => Some((known.right, known.offset)),
             _ => None,
         });
         let bounds: Vec<(Value, i128)> = bounds.chain(self.bounds_by_definition(low)).collect();
