@@ -36,6 +36,14 @@ fn allocation(name: &str, arguments: &[&str]) -> Command {
 }
 
 #[binary_benchmark]
+#[bench::by_hand("by_hand")]
+#[bench::fused("fused")]
+fn pipeline(form: &str) -> Command {
+    let script = programs::source("pipeline", "zyn").with_file_name(form).with_extension("zyn");
+    Command::new(&*ZYN).arg(script).arg("10000000").build()
+}
+
+#[binary_benchmark]
 fn startup() -> Command {
     run_program("hello", &[])
 }
@@ -48,6 +56,6 @@ fn compile(name: &str, script: fn(usize) -> String) -> Command {
     Command::new(&*ZYN).arg(path).build()
 }
 
-binary_benchmark_group!(name = interpreter; benchmarks = dispatch, calls, allocation);
+binary_benchmark_group!(name = interpreter; benchmarks = dispatch, calls, allocation, pipeline);
 binary_benchmark_group!(name = compiler; benchmarks = startup, compile);
 main!(binary_benchmark_groups = interpreter, compiler);

@@ -42,7 +42,8 @@ fn every_kind_of_line_end_reads_the_same() {
 /// A comment that starts `// prints` gives the next line of a block's output.
 #[test]
 fn the_reference_prints_what_it_says() {
-    let blocks: Vec<&str> = include_str!("../../docs/language.md").split("```zyn\n").skip(1).collect();
+    let pages = [include_str!("../../docs/language.md"), include_str!("../../docs/streams.md")];
+    let blocks: Vec<&str> = pages.iter().flat_map(|page| page.split("```zyn\n").skip(1)).collect();
     assert!(blocks.len() > 5);
     for block in blocks.iter().map(|rest| rest.split_once("```").unwrap().0) {
         let expected = block.lines().filter_map(|line| Some(line.split_once("// prints ")?.1));
