@@ -23,8 +23,9 @@ use std::borrow::Cow;
 pub use bundles::{BundleError, open_bundle, relocate};
 pub use files::{Disk, read_source};
 pub use zyn_bytecode::{Module, VerifiedModule, disassemble, encode};
+use zyn_compiler::{Column, Library, UnitId};
 pub use zyn_compiler::{Diagnostic, Failure, Options, Report};
-use zyn_compiler::{Library, UnitId};
+use zyn_data::InferredColumn;
 pub use zyn_native::{Native, OpenError, Program};
 pub use zyn_plugin::LinkError;
 use zyn_plugin::Registry;
@@ -39,7 +40,8 @@ pub struct Zyn {
 impl Zyn {
     pub fn new() -> Zyn {
         Zyn {
-            registry: Registry::new(&[&zyn_stdlib::STDLIB]).expect("the standard library's symbols differ"),
+            registry: Registry::new(&[&zyn_stdlib::STDLIB, &zyn_data::DATA])
+                .expect("the standard library's symbols differ"),
         }
     }
 
@@ -96,5 +98,10 @@ impl Library for Zyn {
 
     fn keys(&self) -> Vec<String> {
         self.registry.keys()
+    }
+
+    fn infer_row(&self, path: &str, options: &[(String, String)]) -> Result<Vec<Column>, String> {
+        let column = |InferredColumn { name, ty, is_optional }| Column { name, ty, is_optional };
+        Ok(zyn_data::infer_columns(path, options)?.into_iter().map(column).collect())
     }
 }

@@ -31,7 +31,8 @@ fn run() -> Step<u8> {
         }
         reason => error(REFUSED, format_args!("cannot start the program: {reason}")),
     })?);
-    let registry = Registry::new(&[&zyn_stdlib::STDLIB]).expect("the standard library's symbols differ");
+    let registry = Registry::new(&[&zyn_stdlib::STDLIB, &zyn_data::DATA])
+        .expect("the standard library's symbols differ");
     let args = ending::program_arguments(std::env::args_os().skip(1))?;
     ending::run_to_end(Native::new(&program, &ManuallyDrop::new(registry), args, Output::standard()), false)
 }

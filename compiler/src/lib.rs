@@ -10,7 +10,7 @@ use std::fmt;
 
 use zyn_bytecode::{VerifiedModule, VerifyError};
 use zyn_check::Checked;
-pub use zyn_check::{Files, Library, UnitId};
+pub use zyn_check::{Column, Files, Library, UnitId};
 pub use zyn_middle::{Evaluator, Job, Unevaluated};
 use zyn_plan::Plan;
 pub use zyn_source::{Diagnostic, Severity, Sources, limits, nearest};

@@ -28,6 +28,7 @@
 //! | `&[X]`, `&mut [X]` of `i64`, `f64` or `u8` | `Array<X>` | parameter; `&[X]` as a result too |
 //! | `&`[`Array<X>`], `&`[`Map<K, V>`], and with `&mut` | the same, with any type or one of [`generic`] inside | parameter |
 //! | [`Instance<T>`] | a type parameter that stands for one reference | parameter, result |
+//! | [`Host<X>`] | the struct that [`Hosted`] names | parameter, result |
 //! | `&`[`Context`] | nothing | parameter |
 //! | [`Array<X>`]; `Vec<X>` and `impl Iterator<Item = X>` of scalars or text | `Array<X>` | result |
 //! | `Option<X>`, `Result<X, String>` | `Option<X>`, `Result<X, Error>` | result |
@@ -41,12 +42,14 @@
 pub mod boundary;
 mod declarations;
 mod handles;
+mod host;
 mod link;
 mod plugin;
 mod registry;
 mod signature;
 
 pub use handles::{Array, Instance, Map, generic};
+pub use host::{Host, Hosted};
 pub use link::{LinkError, LoadError};
 pub use plugin::{Export, Owner, Plugin, Unit};
 pub use registry::{Clash, Registry, UnitId};

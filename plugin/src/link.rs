@@ -142,6 +142,10 @@ impl<'m> Matcher<'m> {
             }
             (Type::Str, _) => require(slot == Slot::STR),
             (Type::Generic(_), _) => require(slot.is_ref()),
+            (Type::Host(_), Slot::Ref(ty)) => {
+                let object = self.module.types.get(ty.index())?;
+                require(object.kind == ObjectKind::Finalized && object.slots.is_empty())
+            }
             (Type::Array(element), Slot::Ref(ty)) => {
                 let object = self.module.types.get(ty.index())?;
                 require(match **element {

@@ -17,6 +17,8 @@ pub enum Type {
     Never,
     /// A type parameter: any type inside an array or a map, and elsewhere one reference.
     Generic(&'static str),
+    /// The struct of this name, which stands for a Rust value.
+    Host(&'static str),
     Array(Box<Type>),
     Map(Box<Type>, Box<Type>),
     Tuple(Vec<Type>),
@@ -59,7 +61,7 @@ impl fmt::Display for Type {
             Type::Char => out.write_str("char"),
             Type::Str => out.write_str("str"),
             Type::Never => out.write_str("Never"),
-            Type::Generic(name) => out.write_str(name),
+            Type::Generic(name) | Type::Host(name) => out.write_str(name),
             Type::Array(element) => write!(out, "Array<{element}>"),
             Type::Map(key, value) => write!(out, "Map<{key}, {value}>"),
             Type::Tuple(parts) => write!(out, "({})", listed(parts)),

@@ -25,6 +25,10 @@ impl Heap {
     pub(crate) unsafe fn doom(&self, object: Ref, info: &TypeInfo) -> bool {
         // SAFETY: such an object ends in a finalizer.
         let finalizer = unsafe { &mut *info.finalizer(object) };
+        if let Some(place) = finalizer.place() {
+            self.drop_hosted(place);
+            return false;
+        }
         if finalizer.has_run() {
             return false;
         }

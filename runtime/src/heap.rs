@@ -9,6 +9,7 @@ use zyn_bytecode::{ObjectKind, ObjectType, TypeId};
 
 use crate::blocks::Blocks;
 use crate::doomed::Doomed;
+use crate::hosted::Hosted;
 use crate::release::Worklist;
 use crate::{Finalizer, Header, MapObject, OutOfMemory, Ref, TypeInfo};
 
@@ -21,6 +22,7 @@ pub struct Heap {
     serial: Cell<u64>,
     /// Blocks that hold the elements of a sequence, and so are not objects.
     pub(crate) buffers: Cell<usize>,
+    pub(crate) hosted: RefCell<Hosted>,
 }
 
 impl Heap {
@@ -34,6 +36,7 @@ impl Heap {
             doomed: RefCell::default(),
             serial: Cell::new(0),
             buffers: Cell::new(0),
+            hosted: RefCell::default(),
         }
     }
 

@@ -49,7 +49,7 @@ pub struct MapObject {
 }
 
 /// The last word of a `Finalized` object: its creation serial, then a bit that says whether it has
-/// been handed to its destructor.
+/// been handed to its destructor. With the top bit set, the rest is the place of a plugin's value.
 #[repr(transparent)]
 #[derive(Clone, Copy)]
 pub struct Finalizer(u64);
@@ -57,6 +57,14 @@ pub struct Finalizer(u64);
 impl Finalizer {
     pub(crate) const fn new(serial: u64) -> Finalizer {
         Finalizer(serial << 1)
+    }
+
+    pub(crate) const fn hosting(place: usize) -> Finalizer {
+        Finalizer(!(place as u64))
+    }
+
+    pub(crate) fn place(self) -> Option<usize> {
+        (self.0 >> 63 != 0).then_some(!self.0 as usize)
     }
 
     pub const fn serial(self) -> u64 {

@@ -3,7 +3,7 @@
 use std::cell::{LazyCell, RefCell};
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
-use crate::{OutOfMemory, Stop};
+use crate::{OutOfMemory, Stop, status_line};
 
 const BUFFER_BYTES: usize = 32 << 10;
 
@@ -52,6 +52,7 @@ impl Output {
 
     /// Engines flush when a program ends. An export does so before it waits, as for input.
     pub fn flush(&self) -> Result<(), Stop> {
+        status_line::erase();
         let mut text = self.text.borrow_mut();
         if self.captures || text.is_empty() {
             return Ok(());
@@ -59,6 +60,13 @@ impl Output {
         let sent = send(io::stdout(), &text);
         text.clear();
         sent
+    }
+
+    /// Shows a line of progress until the next flush, if standard error is a terminal.
+    pub fn show_status(&self, text: &str) {
+        if !self.captures && io::stderr().is_terminal() {
+            status_line::show(text);
+        }
     }
 
     /// Takes the captured standard output.

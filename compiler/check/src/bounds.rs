@@ -86,6 +86,9 @@ impl Checker<'_> {
         if builtin.is_some_and(|builtin| is_native(ty, builtin)) {
             return true;
         }
+        if self.is_record_interface(interface) {
+            return self.record_goals(ty).map(|goals| pending.extend(goals)).is_some();
+        }
         if let Some((id, arguments)) = self.find_impl(ty, interface) {
             pending.extend(self.impl_goals(id, &arguments));
             if matches!(builtin, Some(Builtin::Ord | Builtin::Hash)) {
@@ -241,7 +244,8 @@ impl Checker<'_> {
     pub fn demand(&mut self, ty: Ty, interface: Ty, span: Span, reason: impl FnOnce() -> String) -> bool {
         let Some((part, lacking)) = self.obstacle(ty, interface) else { return true };
         let title = format!("`{}` does not implement `{}`", self.describe(ty), self.describe(interface));
-        let hint = self.advise_impl(ty, part, lacking);
+        let advice = if self.is_record_interface(interface) { self.advise_record(ty) } else { None };
+        let hint = advice.or_else(|| self.advise_impl(ty, part, lacking));
         self.error_with_hint(title, span, reason(), hint);
         false
     }

@@ -164,7 +164,7 @@ impl Checker<'_> {
         id
     }
 
-    fn add_adt(&mut self, name: ast::Name, kind: AdtKind, arity: usize) -> Item {
+    pub fn add_adt(&mut self, name: ast::Name, kind: AdtKind, arity: usize) -> Item {
         let adt = Adt { name: self.text(name.symbol), span: name.span, kind, variants: Vec::new() };
         self.terms.pool.adts.push(adt);
         self.adts.push(AdtDecl {

@@ -14,6 +14,20 @@ pub trait Library {
     fn source(&self, unit: UnitId) -> (String, Cow<'static, str>);
     /// Every key that `find` answers.
     fn keys(&self) -> Vec<String>;
+
+    /// The columns of the data that the library's `load` would find at `path`, or why it cannot tell.
+    /// `options` has each field that the call gives, by name; each part of an array or a map is a pair too.
+    fn infer_row(&self, path: &str, _options: &[(String, String)]) -> Result<Vec<Column>, String> {
+        Err(format!("this host does not read `{path}` while compiling"))
+    }
+}
+
+/// A field of a row type that the host has inferred.
+pub struct Column {
+    pub name: String,
+    /// The name of a type of the language or the library.
+    pub ty: &'static str,
+    pub is_optional: bool,
 }
 
 /// The user's files.

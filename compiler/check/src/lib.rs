@@ -20,6 +20,7 @@ mod impls;
 mod library;
 mod modules;
 mod program;
+mod records;
 mod rounds;
 mod scopes;
 mod signatures;
@@ -27,5 +28,5 @@ mod suggest;
 mod terms;
 mod warnings;
 
-pub use host::{Files, Library, UnitId};
+pub use host::{Column, Files, Library, UnitId};
 pub use program::{Checked, check, check_library};

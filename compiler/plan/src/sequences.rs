@@ -85,7 +85,7 @@ impl Analysis<'_> {
         let cause = |what: String| Some(Cause::new(function.span, what));
         let not_linear = match (operation, name) {
             (Some(operation), _) if operation.role != Role::Gathering => None,
-            (_, "next" | "peek" | "columns" | "store") => None,
+            (_, "next" | "peek" | "store" | "store_with" | "print_table") => None,
             (_, "slice" | "slice_from" | "slice_through") => {
                 cause("takes a slice, which needs all elements at once".into())
             }
@@ -102,7 +102,7 @@ impl Analysis<'_> {
         };
         let is_returned = self.is_sequence(function.result) && (operation.is_some() || is_resized);
         Use {
-            is_read: name != "columns",
+            is_read: true,
             not_linear,
             resizes: cause(what).filter(|_| is_resized),
             is_returned,

@@ -68,4 +68,13 @@ intrinsics! {
     Hash = "hash",
     /// `(out: str, T) -> str`: appends the value as it prints inside another value.
     ShowNested = "show_nested",
+
+    /// `<T>() -> bool`: whether `T` was inferred from a file.
+    IsInferredRow = "is_inferred_row",
+    /// `<T, S>(S) -> S`: calls `S.field<F>(mut self, name: str, is_read: bool)` for each field of a struct or tuple.
+    FieldTypes = "field_types",
+    /// `<T, S>(T, S) -> S`: calls `S.field<F>(mut self, value: F)` for each field.
+    FieldValues = "field_values",
+    /// `<T, S>(S) -> (T, S)`: calls `S.field<F>(mut self) -> F` for each field that the program reads.
+    FromFields = "from_fields",
 }

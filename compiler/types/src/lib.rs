@@ -4,6 +4,7 @@
 mod intrinsic;
 mod pool;
 mod program;
+mod rows;
 pub mod tree;
 
 pub use intrinsic::Intrinsic;

@@ -118,6 +118,8 @@ pub struct TypePool {
     handles: HashMap<TyKind, Ty>,
     pub adts: Vec<Adt>,
     pub interface_names: Vec<Rc<str>>,
+    /// With whether each field is read.
+    pub(crate) inferred_rows: Vec<(AdtId, Vec<bool>)>,
 }
 
 /// A name is cut here, because a type of few nodes can spell out to exponential length.
@@ -131,6 +133,7 @@ impl Default for TypePool {
             handles: HashMap::new(),
             adts: Vec::new(),
             interface_names: Vec::new(),
+            inferred_rows: Vec::new(),
         };
         for kind in [Int, Float, Byte, Bool, Char, Str, Never, Unknown, Tuple(Rc::new([]))] {
             pool.intern(kind);

@@ -4,7 +4,7 @@
 use zyn_bytecode::Passing;
 use zyn_runtime::{self as runtime, Context, Object, Ref, Scalar, Stop, Str};
 
-use crate::{Array, Instance, Map, Param, Typed};
+use crate::{Array, Host, Hosted, Instance, Map, Param, Typed};
 
 /// The slots of a call that have not been read yet.
 pub struct Arguments<'h> {
@@ -134,6 +134,15 @@ unsafe impl<'h, X: Typed> Argument<'h> for Instance<'h, X> {
     unsafe fn read(arguments: &mut Arguments<'h>) -> Result<Self, Stop> {
         // SAFETY: the slot is a borrowed reference.
         Ok(unsafe { arguments.borrowed() }.into())
+    }
+}
+
+// SAFETY: it is one borrowed reference.
+unsafe impl<X: Hosted> Argument<'_> for Host<X> {
+    #[inline(always)]
+    unsafe fn read(arguments: &mut Arguments) -> Result<Self, Stop> {
+        // SAFETY: the slot is a borrowed reference.
+        unsafe { arguments.borrowed() }.hosted().map(Host)
     }
 }
 

@@ -7,7 +7,7 @@ use std::ptr;
 use zyn_bytecode::{Import, Slot};
 use zyn_runtime::{self as runtime, Context, Heap, Object, OutOfMemory, Scalar, Stop, Str};
 
-use crate::{Array, Instance, Typed};
+use crate::{Array, Host, Hosted, Instance, Typed};
 
 /// The slots of a call, and how many results are in them so far.
 pub struct Results<'h> {
@@ -104,6 +104,10 @@ outputs! {
     [] String, |text, results| text.as_str().write(results);
     [X: Typed] Instance<'h, X>, |instance, results| results.object(instance.0, results.next_slot());
     [X: Typed] Array<'h, X>, |array, results| results.object(array.0.into_object(), results.next_slot());
+    [X: Hosted] Host<X>, |Host(value), results| {
+        let Slot::Ref(ty) = results.next_slot() else { return Err(Stop::wrong_type()) };
+        results.object(Object::hosting(results.heap, ty, value)?, Slot::Ref(ty))
+    };
     [X: Element] Vec<X>, |elements, results| Elements::new(elements.into_iter()).write(results);
     [X: Scalar + Typed] &[X], |elements, results| {
         let mut array = results.new_array(elements.len())?;

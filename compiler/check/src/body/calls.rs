@@ -210,6 +210,7 @@ impl Checker<'_> {
         span: Span,
         expect: Expect,
     ) -> ExprId {
+        let mut applied = self.with_options(applied, arguments.len());
         let (function, signature) = (applied.function, self.signature(applied.function));
         let skipped = usize::from(receiver.is_some());
         if signature.is_broken || signature.params.len() != arguments.len() + skipped {
@@ -235,6 +236,7 @@ impl Checker<'_> {
             .collect();
         let mut exprs = self.arguments(arguments, &slots);
         exprs.splice(0..0, receiver);
+        self.call_on_rows(&mut applied, &mut exprs, expect);
         if signature.has_fixed_receiver {
             // A block is no place, so nothing is written back.
             let (value, term) = (Some(exprs[0]), self.term_of(exprs[0]));

@@ -28,6 +28,9 @@ impl Checker<'_> {
             return None;
         };
         let ty = self.terms.pool.adt(id).variants[0].fields[position as usize].ty;
+        if let Some(row) = self.terms.resolve(term).pooled() {
+            self.terms.pool.read_fields(row, position as usize..position as usize + 1);
+        }
         let arguments = self.terms.arguments(term);
         Some((position, self.terms.instantiate(ty, &arguments)))
     }

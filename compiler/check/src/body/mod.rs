@@ -25,6 +25,7 @@ mod operands;
 mod operators;
 mod patterns;
 mod places;
+mod rows;
 
 use std::mem;
 

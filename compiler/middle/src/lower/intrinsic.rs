@@ -6,6 +6,7 @@ use zyn_types::{Intrinsic, Param, Ty};
 
 use super::Lowered;
 use super::builder::Builder;
+use super::rows::Walk;
 use crate::ir::{Op, Value, Values};
 
 impl Builder<'_, '_> {
@@ -74,6 +75,16 @@ impl Builder<'_, '_> {
             }
             Intrinsic::Hash => self.hash(args[0], params[1].ty, &args[1..])?,
             Intrinsic::ShowNested => self.show(args[0], params[1].ty, &args[1..], true)?,
+
+            Intrinsic::IsInferredRow => {
+                let is_inferred = self.cx.program.types().is_inferred_row(types[0]);
+                self.int(is_inferred.into())
+            }
+            Intrinsic::FieldValues => return self.visit_field_values(types[0], types[1], args),
+            Intrinsic::FieldTypes | Intrinsic::FromFields => {
+                let builds = intrinsic == Intrinsic::FromFields;
+                return self.walk_last(Walk { row: types[0], visitor: types[1], builds }, args);
+            }
         };
         Ok(smallvec![value])
     }

@@ -248,7 +248,9 @@ impl Lowering<'_> {
         let id = self.new_object_type(name, kind, Vec::new());
         self.layouts.objects.insert(object, id);
         self.layouts.incomplete.push((object, id, self.blame));
-        if let (Object::Of(ty), ObjectKind::Finalized) = (object, kind) {
+        if let (Object::Of(ty), ObjectKind::Finalized) = (object, kind)
+            && self.program.destructor(ty).is_some()
+        {
             self.add_destructor(ty, id);
         }
         id
@@ -265,6 +267,8 @@ impl Lowering<'_> {
             TyKind::Array(_) => ObjectKind::Array,
             TyKind::Map(..) => ObjectKind::Map,
             _ if self.program.destructor(ty).is_some() => ObjectKind::Finalized,
+            // The runtime keeps a plugin's value where it would keep a destructor's state.
+            _ if self.program.library_method(ty, "held_by_host").is_some() => ObjectKind::Finalized,
             _ => ObjectKind::Instance,
         }
     }

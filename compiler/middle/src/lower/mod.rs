@@ -19,6 +19,7 @@ mod loops;
 mod operators;
 mod pattern;
 mod place;
+mod rows;
 mod scope;
 mod show;
 mod suspend;
@@ -62,6 +63,7 @@ enum Wanted {
     Compare(Ty),
     Hash(Ty),
     Show(Ty),
+    Walk(rows::Walk),
     Adapter(dispatch::Method, Ty),
     Thunk(Instance, ExprId),
     SetGlobals(Input),
@@ -141,6 +143,7 @@ impl Lowering<'_> {
             Job::Wanted(Wanted::Compare(ty)) => builder.define_compare(ty),
             Job::Wanted(Wanted::Hash(ty)) => builder.define_hash(ty),
             Job::Wanted(Wanted::Show(ty)) => builder.define_show(ty),
+            Job::Wanted(Wanted::Walk(walk)) => builder.define_walk(walk),
             Job::Wanted(Wanted::Adapter(method, ty)) => builder.define_adapter(method, ty),
             Job::Wanted(Wanted::Thunk(instance, value)) => builder.define_thunk(&instance, value),
             Job::Wanted(Wanted::SetGlobals(input)) => builder.define_set_globals(input),

@@ -1,0 +1,144 @@
+//! From records to batches of converted rows, for any format.
+
+use foldhash::HashMap;
+
+use super::batch::Batch;
+use super::convert::{Converter, Misfit};
+use super::header;
+use super::json_lines::{JsonLines, NewKeys};
+use super::records::{Content, Record, Records, format_of};
+use crate::column::Field;
+use crate::input::Input;
+use crate::limits::SAMPLE_BYTES;
+use crate::names::distinct;
+use crate::options::{Format, Options};
+
+/// Short rows can have many empty cells, so the input's size alone does not bound a batch.
+const BATCH_WORDS: usize = 1 << 16;
+
+pub trait Batches: Send {
+    /// The rows that have arrived, up to the first that is wrong. Waits only if there are none.
+    fn next(&mut self) -> Batch;
+}
+
+struct Rows<R> {
+    input: Input,
+    records: R,
+    converters: Vec<Converter>,
+    options: Options,
+    note: Option<String>,
+    /// A row of empty cells is how a row of `None`s is stored. For any other type it is only filler.
+    keeps_empty_rows: bool,
+    /// Those of the last batch.
+    capacities: (usize, usize),
+}
+
+/// Reads the header. `None` if the input is empty.
+pub fn start(
+    mut input: Input,
+    fields: &[Field],
+    options: Options,
+) -> Result<Option<Box<dyn Batches>>, String> {
+    let names = distinct(fields.iter().map(|field| &field.name));
+    let converters = |separator, position: &dyn Fn(usize) -> usize| {
+        let used = fields.iter().enumerate().filter_map(|(at, field)| Some((at, field.ty?)));
+        used.map(|(at, ty)| Converter::new(position(at), names[at].clone(), ty, separator, &options))
+            .collect::<Vec<_>>()
+    };
+    let format = format_of(&mut input, &options)?;
+    if format == Some(Format::JsonLines) {
+        // A key can be missed only by a program that takes rows whole.
+        let is_whole = options.is_inferred && fields.iter().all(|field| field.ty.is_some());
+        let new_keys = if is_whole { NewKeys::Refused } else { NewKeys::Skipped };
+        let converters = converters(None, &|at| at);
+        let records = JsonLines::new(names, new_keys, options.is_lossy);
+        return Ok(Some(Box::new(Rows::new(input, records, converters, options))));
+    }
+    let Some(table) = header::find(&mut input, format, &options, &names)? else { return Ok(None) };
+    let positions: HashMap<&String, usize> = table.names.iter().zip(0..).collect();
+    let converters = converters(table.rows.separator(), &|at| positions[&names[at]]);
+    let keeps_empty_rows = !options.is_inferred
+        && converters.len() == table.names.len()
+        && converters.iter().all(Converter::is_optional);
+    let rows = Rows::new(input, table.rows, converters, options);
+    Ok(Some(Box::new(Rows { note: table.note, keeps_empty_rows, ..rows })))
+}
+
+impl<R: Records> Rows<R> {
+    fn new(input: Input, records: R, converters: Vec<Converter>, options: Options) -> Rows<R> {
+        Rows { input, records, converters, options, note: None, keeps_empty_rows: false, capacities: (0, 0) }
+    }
+
+    /// Adds all of the row to the batch, or none of it.
+    #[inline]
+    fn convert(&mut self, batch: &mut Batch) -> Result<(), (usize, Misfit)> {
+        let (unread, words, floats) = (self.input.unread(), batch.words.len(), batch.floats.len());
+        for (at, converter) in self.converters.iter_mut().enumerate() {
+            let cell = self.records.cell(unread, converter.position);
+            if let Err(misfit) = converter.push(cell, batch, &self.options) {
+                batch.words.truncate(words);
+                batch.floats.truncate(floats);
+                return Err((at, misfit));
+            }
+        }
+        batch.rows += 1;
+        Ok(())
+    }
+
+    /// Seeks a cell that settles how a column is written. It never waits for live input.
+    fn look_ahead(&mut self, column: usize, mut at: usize) {
+        let (converter, may_read) = (&mut self.converters[column], self.input.size.is_some());
+        converter.has_looked_ahead = true;
+        while at < SAMPLE_BYTES
+            && let Ok(Some(Record { end, content, .. })) = self.records.parse(&mut self.input, at, may_read)
+            && !(content == Content::Row
+                && converter.learn(self.records.cell(self.input.unread(), converter.position)))
+        {
+            at = end;
+        }
+    }
+
+    fn fill(&mut self, batch: &mut Batch) -> Result<(), String> {
+        while batch.error.is_none() && batch.words.len() + batch.floats.len() < BATCH_WORDS {
+            let may_read = batch.rows == 0;
+            let Some(record) = self.records.parse(&mut self.input, 0, may_read)? else {
+                batch.is_last = may_read;
+                break;
+            };
+            match record.content {
+                Content::Blank => {}
+                Content::EmptyCells if !self.keeps_empty_rows => {}
+                Content::Bad(reason) => batch.error = Some(self.input.fault_at(0, &reason)),
+                Content::Row | Content::EmptyCells => match self.convert(batch) {
+                    Ok(()) => {}
+                    Err((column, Misfit::Ambiguous)) if !self.converters[column].has_looked_ahead => {
+                        self.look_ahead(column, record.end);
+                        continue;
+                    }
+                    Err((column, misfit)) => {
+                        let converter = &self.converters[column];
+                        let cell = self.records.cell(self.input.unread(), converter.position);
+                        batch.error =
+                            Some(self.input.fault_at(0, &converter.explain(misfit, cell, &self.options)));
+                    }
+                },
+            }
+            self.input.consume(record.end, record.lines);
+        }
+        Ok(())
+    }
+}
+
+impl<R: Records> Batches for Rows<R> {
+    fn next(&mut self) -> Batch {
+        let mut batch = Batch::default();
+        batch.note = self.note.take();
+        batch.words.reserve(self.capacities.0);
+        batch.floats.reserve(self.capacities.1);
+        if let Err(reason) = self.fill(&mut batch) {
+            (batch.error, batch.is_last) = (Some(reason), true);
+        }
+        self.capacities = (batch.words.len() * 9 / 8, batch.floats.len() * 9 / 8);
+        batch
+    }
+}
