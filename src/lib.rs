@@ -17,14 +17,16 @@
 mod bundles;
 mod evaluate;
 mod files;
+mod session;
 
 use std::borrow::Cow;
 
 pub use bundles::{BundleError, open_bundle, relocate};
 pub use files::{Disk, read_source};
+pub use session::{Ending, Entered, Session};
 pub use zyn_bytecode::{Module, VerifiedModule, disassemble, encode};
 use zyn_compiler::{Column, Library, UnitId};
-pub use zyn_compiler::{Diagnostic, Failure, Options, Report};
+pub use zyn_compiler::{Diagnostic, EntryOptions, Failure, Options, Report, VALUE, Value};
 use zyn_data::InferredColumn;
 pub use zyn_native::{Native, OpenError, Program};
 pub use zyn_plugin::LinkError;

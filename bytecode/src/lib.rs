@@ -23,7 +23,7 @@ pub use module::{
 };
 pub use operators::{Condition, Fault, FloatOp, IntOp, UnaryOp};
 pub use verify::{
-    FunctionStates, Item, Loan, MAX_REGISTERS, MAX_SLOTS, Reason, RefType, RegState, Registers,
-    VerifiedModule, VerifyError, verify,
+    Addition, Extent, FunctionStates, Item, Loan, MAX_REGISTERS, MAX_SLOTS, Reason, RefType, RegState,
+    Registers, VerifiedModule, VerifyError, verify,
 };
 pub use writes::Writes;

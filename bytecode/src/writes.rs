@@ -13,6 +13,7 @@ pub struct Writes(pub u64);
 
 impl Writes {
     pub const NONE: Writes = Writes(0);
+    pub const ALL: Writes = Writes(u64::MAX);
 
     pub const fn global(global: GlobalId) -> Writes {
         Writes(1 << (global.0 % 16))

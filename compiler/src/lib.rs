@@ -5,16 +5,18 @@
 #![forbid(unsafe_code)]
 
 mod explain;
+mod session;
 
 use std::fmt;
 
+pub use session::{EntryOptions, Session, Value};
 use zyn_bytecode::{VerifiedModule, VerifyError};
-use zyn_check::Checked;
+pub use zyn_check::{Checked, VALUE};
 pub use zyn_check::{Column, Files, Library, UnitId};
-pub use zyn_middle::{Evaluator, Job, Unevaluated};
+pub use zyn_middle::{Evaluator, FINISHED, Job, Unevaluated};
 use zyn_plan::Plan;
-pub use zyn_source::{Diagnostic, Severity, Sources, limits, nearest};
-use zyn_types::Program;
+pub use zyn_source::{Diagnostic, Severity, Sources, limits, nearest, render};
+pub use zyn_types::Program;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -70,7 +72,7 @@ impl Report<'_> {
     }
 
     pub fn render(&self, colour: bool) -> String {
-        zyn_source::render(&self.diagnostics, self.sources(), colour)
+        render(&self.diagnostics, self.sources(), colour)
     }
 
     /// Moves the checker's new diagnostics here, and fails if any so far is an error.

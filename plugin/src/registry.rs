@@ -99,13 +99,18 @@ impl Registry {
     /// The function for each of the module's imports, in order. If the module is verified, each is safe to
     /// call as that import.
     pub fn link(&self, module: &Module) -> Result<Vec<NativeFn>, LinkError> {
+        self.link_from(module, 0)
+    }
+
+    /// Like [`link`](Self::link), for the imports from `first` on.
+    pub fn link_from(&self, module: &Module, first: usize) -> Result<Vec<NativeFn>, LinkError> {
         let link_one = |import: &zyn_bytecode::Import| {
             let missing = || LinkError::Missing { symbol: import.symbol.clone() };
             let (export, plugin) = self.export(&import.symbol).ok_or_else(missing)?;
             link::check(module, import, plugin.name, &export.describe())?;
             Ok(export.function)
         };
-        module.imports.iter().map(link_one).collect()
+        module.imports[first..].iter().map(link_one).collect()
     }
 
     /// The unit for a key: `core`, `type:NAME`, `def:NAME` or `module:NAME`.

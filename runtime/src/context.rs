@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::rc::Rc;
 
 use zyn_bytecode::{ConstantId, GlobalId, Module};
@@ -12,13 +13,19 @@ use crate::{Heap, OutOfMemory, Output, Ref, Status, Stop, constants};
 pub struct Context {
     heap: Heap,
     constants: Vec<Ref>,
-    globals: Box<[Cell<u64>]>,
+    globals: Vec<Cell<u64>>,
     /// The globals that hold references.
-    global_refs: Box<[usize]>,
+    global_refs: Vec<usize>,
     args: Vec<String>,
     output: Output,
     stop: Cell<Option<Stop>>,
     states: RefCell<Vec<Rc<dyn Any>>>,
+}
+
+pub struct SavedGlobals {
+    home: *const Cell<u64>,
+    first: usize,
+    words: Vec<u64>,
 }
 
 impl Context {
@@ -26,21 +33,30 @@ impl Context {
     pub fn new(module: &Module, args: Vec<String>, output: Output) -> Result<Context, OutOfMemory> {
         let mut context = Context {
             heap: Heap::new(&module.types),
-            constants: Vec::with_capacity(module.constants.len()),
-            globals: vec![Cell::new(0); module.globals.len()].into(),
-            global_refs: (0..module.globals.len()).filter(|&at| module.globals[at].is_ref()).collect(),
+            constants: Vec::new(),
+            globals: Vec::new(),
+            global_refs: Vec::new(),
             args,
             output,
             stop: Cell::new(None),
             states: RefCell::default(),
         };
-        assert!(module.has_sound_constants(), "a constant does not fit its type");
-        for constant in &module.constants {
+        context.extend(module).map(|()| context)
+    }
+
+    /// Catches up with a module that has been added to. The globals may move.
+    pub fn extend(&mut self, module: &Module) -> Result<(), OutOfMemory> {
+        self.heap.add_types(&module.types);
+        self.global_refs
+            .extend((self.globals.len()..module.globals.len()).filter(|&at| module.globals[at].is_ref()));
+        self.globals.resize(module.globals.len().max(self.globals.len()), Cell::new(0));
+        assert!(module.has_sound_constants(self.constants.len()), "a constant does not fit its type");
+        for constant in &module.constants[self.constants.len()..] {
             // SAFETY: the constants are sound, and are made in order.
-            let object = unsafe { constants::make(&context.heap, constant, &context.constants)? };
-            context.constants.push(object);
+            let object = unsafe { constants::make(&self.heap, constant, &self.constants)? };
+            self.constants.push(object);
         }
-        Ok(context)
+        Ok(())
     }
 
     #[inline(always)]
@@ -63,6 +79,39 @@ impl Context {
     /// The address of a global, which stays the same when the context moves. A reference in it owns a count.
     pub fn global(&self, global: GlobalId) -> *mut u64 {
         self.globals[global.index()].as_ptr()
+    }
+
+    pub fn replace_output(&mut self, output: Output) -> Output {
+        std::mem::replace(&mut self.output, output)
+    }
+
+    /// Copies some globals. What they hold leaks unless the copy is given to [`restore_if`](Self::restore_if).
+    pub fn save(&mut self, globals: Range<GlobalId>) -> SavedGlobals {
+        let (first, words) =
+            (globals.start.index(), &self.globals[globals.start.index()..globals.end.index()]);
+        let saved =
+            SavedGlobals { home: self.globals.as_ptr(), first, words: words.iter().map(Cell::get).collect() };
+        // SAFETY: a global holds null or a live object.
+        self.references_in(&saved).for_each(|object| unsafe { object.retain() });
+        saved
+    }
+
+    /// Puts the copy back if the first of those globals now passes the test, and otherwise drops it.
+    pub fn restore_if(&mut self, mut saved: SavedGlobals, is_damaged: impl FnOnce(u64) -> bool) {
+        assert!(saved.home == self.globals.as_ptr(), "the copy is of other globals");
+        let globals = &self.globals[saved.first..][..saved.words.len()];
+        if globals.first().is_some_and(|flag| is_damaged(flag.get())) {
+            globals.iter().zip(&mut saved.words).for_each(|(global, word)| *word = global.replace(*word));
+        }
+        // SAFETY: the copy owns a count of each, and no code runs while the context is exclusive.
+        self.references_in(&saved).for_each(|object| unsafe { self.heap.release(object) });
+    }
+
+    fn references_in(&self, saved: &SavedGlobals) -> impl Iterator<Item = Ref> {
+        let words = (saved.first..).zip(&saved.words);
+        words
+            .filter(|(at, _)| self.global_refs.binary_search(at).is_ok())
+            .map(|(_, &word)| Ref::from_bits(word))
     }
 
     /// A plugin's own state, one value for each type, made on first use.

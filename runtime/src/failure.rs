@@ -4,6 +4,9 @@ use zyn_bytecode::Fault;
 
 use crate::{Context, Object, OutOfMemory, Ref, Stop, Str};
 
+/// The message of the panic that an interrupt causes.
+pub const INTERRUPTED: &str = "interrupted";
+
 #[repr(u64)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Failure {
@@ -22,11 +25,12 @@ pub enum Failure {
     Message,
     /// An import failed, and the context holds the reason.
     Native,
+    Interrupted,
 }
 
 impl Failure {
     /// In the order of their numbers.
-    pub const ALL: [Failure; 12] = [
+    pub const ALL: [Failure; 13] = [
         Failure::Overflow,
         Failure::DivisionByZero,
         Failure::ShiftCount,
@@ -39,6 +43,7 @@ impl Failure {
         Failure::NoMethod,
         Failure::Message,
         Failure::Native,
+        Failure::Interrupted,
     ];
 
     /// # Safety
@@ -64,6 +69,7 @@ impl Failure {
                 let message = unsafe { Object::borrowed(context.heap(), Ref::from_bits(value)) };
                 Str::from_object(message).map_or_else(|stop| stop, |message| Stop::panic(message.as_str()))
             }
+            Failure::Interrupted => Stop::panic(INTERRUPTED),
             Failure::Native => context.take_stop().unwrap_or_else(|| Stop::panic("an import failed")),
         }
     }

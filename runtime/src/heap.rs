@@ -16,7 +16,7 @@ use crate::{Finalizer, Header, MapObject, OutOfMemory, Ref, TypeInfo};
 #[repr(C)]
 pub struct Heap {
     pub(crate) blocks: Blocks,
-    types: Box<[TypeInfo]>,
+    types: Vec<TypeInfo>,
     pub(crate) worklist: UnsafeCell<Worklist>,
     pub(crate) doomed: RefCell<Doomed>,
     serial: Cell<u64>,
@@ -38,6 +38,11 @@ impl Heap {
             buffers: Cell::new(0),
             hosted: RefCell::default(),
         }
+    }
+
+    /// `types` starts with those that the heap has.
+    pub(crate) fn add_types(&mut self, types: &[ObjectType]) {
+        self.types.extend(types[self.types.len()..].iter().map(TypeInfo::new));
     }
 
     #[inline]

@@ -72,6 +72,7 @@ pub enum Family {
     Adopt,
     NewArray,
 
+    Poll,
     Jump,
     Branch,
     Switch,

@@ -8,6 +8,7 @@ mod actions;
 mod code;
 mod dispatch;
 mod machine;
+mod session;
 mod stack;
 mod table;
 #[cfg(test)]
@@ -16,6 +17,7 @@ mod translate;
 mod unwind;
 mod vm;
 
+pub use session::Session;
 pub use vm::Vm;
 pub use zyn_plugin::LoadError;
 pub use zyn_runtime::{Outcome, Output, Panic};

@@ -2,13 +2,15 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
-use zyn_bytecode::{FunctionId, SelectorId, TypeId, VerifiedModule};
+use zyn_bytecode::{Extent, FunctionId, SelectorId, TypeId, VerifiedModule};
 use zyn_runtime::{Context, NativeFn, OutOfMemory, Output, Stop, Trace};
 
 use crate::code::{self, Code};
 use crate::dispatch::{self, State, address};
-use crate::stack::Stack;
+use crate::stack::{Needs, Stack};
 use crate::translate;
 use crate::unwind::{Position, unwind};
 
@@ -20,7 +22,9 @@ pub struct Machine<'m> {
     pub context: Context,
     pub stack: Stack,
     pub module: &'m VerifiedModule,
-    pub natives: Box<[NativeFn]>,
+    pub natives: Vec<NativeFn>,
+    /// If there is one, each call and each turn of a loop looks at it.
+    pub interrupt: Option<Arc<AtomicBool>>,
     /// By function.
     entries: Addresses,
     /// By the address of its first cell.
@@ -40,9 +44,27 @@ impl<'m> Machine<'m> {
         args: Vec<String>,
         output: Output,
     ) -> Result<Machine<'m>, OutOfMemory> {
-        Ok(Machine {
-            context: Context::new(module, args, output)?,
-            stack: Stack::new(module)?,
+        let (context, stack) = (
+            Context::new(module, args, output)?,
+            Stack::new(Needs::default().with(module, Extent::default()))?,
+        );
+        // SAFETY: the caller vouches for the natives, and the other two were just made for this module.
+        Ok(unsafe { Machine::resume(module, natives.into(), context, stack, None) })
+    }
+
+    /// # Safety
+    /// As for `new`, and the context and the stack are for this module.
+    pub unsafe fn resume(
+        module: &'m VerifiedModule,
+        natives: Vec<NativeFn>,
+        context: Context,
+        stack: Stack,
+        interrupt: Option<Arc<AtomicBool>>,
+    ) -> Machine<'m> {
+        Machine {
+            context,
+            stack,
+            interrupt,
             module,
             natives,
             entries: vec![Cell::new(0); module.functions.len()].into(),
@@ -50,10 +72,11 @@ impl<'m> Machine<'m> {
             method_tables: vec![OnceCell::new(); module.selectors.len()].into(),
             result: Cell::new(0),
             stopped: Cell::new(None),
-        })
+        }
     }
 
-    /// Runs a function without parameters, and gives the bits of its first result. If that is stopped, every frame is unwound.
+    /// Runs a function without parameters, and gives the bits of its first result. If it is stopped,
+    /// every frame is unwound.
     pub fn run(&mut self, function: FunctionId) -> Result<i64, (Stop, Trace)> {
         assert!(self.module.functions[function.index()].signature.params.is_empty());
         let mut launcher = translate::launcher(self, function);

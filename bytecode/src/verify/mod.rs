@@ -5,6 +5,7 @@
 //! their storage. The states are thrown away, and found again for the few functions that an engine
 //! asks about. `docs/bytecode.md` says what this proves.
 
+mod addition;
 mod blocks;
 mod error;
 mod flow;
@@ -16,6 +17,7 @@ mod tables;
 use std::ops::Deref;
 use std::sync::OnceLock;
 
+pub use addition::{Addition, Extent};
 pub use error::{Item, Reason, VerifyError};
 use flow::Flow;
 pub use state::{Loan, RefType, RegState};
@@ -54,10 +56,15 @@ pub fn verify(mut module: Module) -> Result<VerifiedModule, VerifyError> {
 }
 
 fn check(module: &mut Module) -> Result<Tables, Refusal> {
-    let tables = Tables::check(module)?;
+    let mut tables = Tables::default();
+    tables.check(module, Extent::default(), &[])?;
+    check_functions(module, &tables, 0).map(|()| tables)
+}
+
+fn check_functions(module: &mut Module, tables: &Tables, first: usize) -> Result<(), Refusal> {
     let mut flow = Flow::default();
-    for index in 0..module.functions.len() {
-        flow.solve(module, &tables, FunctionId(index as u32))?;
+    for index in first..module.functions.len() {
+        flow.solve(module, tables, FunctionId(index as u32))?;
         let mut has_changed = false;
         for range in flow.unreachable() {
             module.functions[index].code[range].fill(Instr::Panic { message: Operand::Null });
@@ -65,19 +72,19 @@ fn check(module: &mut Module) -> Result<Tables, Refusal> {
         }
         // Without those jumps the blocks differ, and so may the work. `states` relies on this very run.
         if has_changed {
-            flow.solve(module, &tables, FunctionId(index as u32))?;
+            flow.solve(module, tables, FunctionId(index as u32))?;
         }
     }
-    Ok(tables)
+    Ok(())
 }
 
-/// A module that passed [`verify`], and that can no longer be changed.
+/// A module that passed [`verify`], and that can only be added to.
 ///
 /// Its methods panic if they are given a function or an instruction that it does not have.
 pub struct VerifiedModule {
     module: Module,
     tables: Tables,
-    states: Box<[OnceLock<Box<FunctionStates>>]>,
+    states: Vec<OnceLock<Box<FunctionStates>>>,
 }
 
 impl VerifiedModule {

@@ -3,13 +3,14 @@
 
 use hashbrown::HashSet;
 
-use super::{Item, MAX_REGISTERS, MAX_SLOTS, Reason, Refusal};
+use super::{Extent, Item, MAX_REGISTERS, MAX_SLOTS, Reason, Refusal};
 use crate::{
     Constant, ConstantId, Function, FunctionId, GlobalId, Import, ImportId, Module, ObjectKind, ObjectType,
     Operand, Passing, Reg, Selector, SelectorId, Signature, Site, SiteId, Slot, TextId, TypeId, Writes,
 };
 
 /// Facts about the tables that would be slow to find at each instruction.
+#[derive(Default)]
 pub(super) struct Tables {
     /// What removing or replacing the elements of each type writes.
     element_writes: Vec<Writes>,
@@ -54,42 +55,63 @@ fn at(item: Item, outcome: Result<(), Reason>) -> Result<(), Refusal> {
 }
 
 impl Tables {
-    pub fn check(module: &Module) -> Result<Tables, Refusal> {
+    /// Checks what lies beyond `old`, and methods that are to be added to any type.
+    pub fn check(
+        &mut self,
+        module: &Module,
+        old: Extent,
+        added: &[(TypeId, SelectorId, FunctionId)],
+    ) -> Result<(), Refusal> {
         at(Item::Type(TypeId::STR), require(!module.types.is_empty(), Reason::StrType))?;
         let mut methods = Methods { last_type: vec![None; module.selectors.len()], matched: HashSet::new() };
-        for (id, ty) in (0..).map(TypeId).zip(&module.types) {
+        for (id, ty) in (old.types as u32..).map(TypeId).zip(&module.types[old.types..]) {
             at(Item::Type(id), check_type(module, id, ty).and_then(|()| methods.check(module, id, ty)))?;
         }
-        for (id, selector) in (0..).map(SelectorId).zip(&module.selectors) {
+        for (id, selector) in (old.selectors as u32..).map(SelectorId).zip(&module.selectors[old.selectors..])
+        {
             at(Item::Selector(id), check_signature(module, &selector.signature, false))?;
         }
-        for (id, import) in (0..).map(ImportId).zip(&module.imports) {
+        for (id, import) in (old.imports as u32..).map(ImportId).zip(&module.imports[old.imports..]) {
             at(Item::Import(id), check_signature(module, &import.signature, true))?;
         }
-        for (id, &slot) in (0..).map(GlobalId).zip(&module.globals) {
+        for (id, &slot) in (old.globals as u32..).map(GlobalId).zip(&module.globals[old.globals..]) {
             at(Item::Global(id), check_slot(module, slot))?;
         }
-        for (id, constant) in (0..).map(ConstantId).zip(&module.constants) {
+        for (id, constant) in (old.constants as u32..).map(ConstantId).zip(&module.constants[old.constants..])
+        {
             at(Item::Constant(id), check_constant(module, id, constant))?;
         }
-        for (id, site) in (0..).map(SiteId).zip(&module.sites) {
+        for (id, site) in (old.sites as u32..).map(SiteId).zip(&module.sites[old.sites..]) {
             at(Item::Site(id), check_site(module, id, site))?;
         }
-        for (id, function) in (0..).map(FunctionId).zip(&module.functions) {
+        for (id, function) in (old.functions as u32..).map(FunctionId).zip(&module.functions[old.functions..])
+        {
             at(Item::Function(id), check_function(module, function))?;
+        }
+        for &(id, selector, function) in added {
+            at(
+                Item::Type(id),
+                id.lookup(module).and_then(|_| methods.check_one(module, id, (selector, function))),
+            )?;
         }
         check_start(module, module.entry, &[Slot::Int], Reason::EntrySignature)?;
         if let Some(cleanup) = module.cleanup {
             check_start(module, cleanup, &[], Reason::CleanupSignature)?;
         }
 
-        let element_writes = ((0..).map(TypeId).zip(&module.types))
-            .map(|(id, ty)| match ty.slots.iter().any(|slot| slot.is_ref()) {
-                true => Writes::elements(id),
-                false => Writes::NONE,
-            })
-            .collect();
-        Ok(Tables { element_writes })
+        let element_writes =
+            ((old.types as u32..).map(TypeId).zip(&module.types[old.types..])).map(|(id, ty)| {
+                match ty.slots.iter().any(|slot| slot.is_ref()) {
+                    true => Writes::elements(id),
+                    false => Writes::NONE,
+                }
+            });
+        self.element_writes.extend(element_writes);
+        Ok(())
+    }
+
+    pub fn truncate(&mut self, extent: Extent) {
+        self.element_writes.truncate(extent.types);
     }
 
     pub fn element_writes(&self, ty: TypeId) -> Writes {
@@ -129,20 +151,34 @@ struct Methods {
 
 impl Methods {
     fn check(&mut self, module: &Module, id: TypeId, ty: &ObjectType) -> Result<(), Reason> {
-        for &method @ (selector_id, function_id) in &ty.methods {
-            let (selector, function) = (selector_id.lookup(module)?, function_id.lookup(module)?);
-            let is_first = self.last_type[selector_id.index()].replace(id) != Some(id);
-            require(is_first, Reason::DuplicateMethod(selector_id))?;
+        for &method @ (selector, _) in &ty.methods {
+            selector.lookup(module)?;
+            require(
+                self.last_type[selector.index()].replace(id) != Some(id),
+                Reason::DuplicateMethod(selector),
+            )?;
+            self.check_one(module, id, method)?;
+        }
+        Ok(())
+    }
 
-            let mismatch = Reason::MethodSignature(selector_id);
-            let (receiver, params) = function.signature.params.split_first().ok_or(mismatch)?;
-            require(receiver.passing == Passing::Borrowed, mismatch)?;
-            require(receiver.slot == Slot::Ref(id) || receiver.slot == Slot::Any, mismatch)?;
-            if self.matched.insert(method) {
-                let wanted = &selector.signature;
-                require(params == wanted.params && function.signature.results == wanted.results, mismatch)?;
-                require(selector.writes.covers(function.writes), Reason::MethodWrites(selector_id))?;
-            }
+    fn check_one(
+        &mut self,
+        module: &Module,
+        id: TypeId,
+        method: (SelectorId, FunctionId),
+    ) -> Result<(), Reason> {
+        let (selector_id, function_id) = method;
+        let (selector, function) = (selector_id.lookup(module)?, function_id.lookup(module)?);
+
+        let mismatch = Reason::MethodSignature(selector_id);
+        let (receiver, params) = function.signature.params.split_first().ok_or(mismatch)?;
+        require(receiver.passing == Passing::Borrowed, mismatch)?;
+        require(receiver.slot == Slot::Ref(id) || receiver.slot == Slot::Any, mismatch)?;
+        if self.matched.insert(method) {
+            let wanted = &selector.signature;
+            require(params == wanted.params && function.signature.results == wanted.results, mismatch)?;
+            require(selector.writes.covers(function.writes), Reason::MethodWrites(selector_id))?;
         }
         Ok(())
     }
@@ -167,10 +203,10 @@ fn check_signature(module: &Module, signature: &Signature, is_import: bool) -> R
 }
 
 impl Module {
-    /// Whether its constants are as the verifier demands, for a runtime that is given no code to verify.
-    pub fn has_sound_constants(&self) -> bool {
-        (0..)
-            .zip(&self.constants)
+    /// Whether its constants from `first` on are as the verifier demands, for a runtime that is given no code to verify.
+    pub fn has_sound_constants(&self, first: usize) -> bool {
+        (first as u32..)
+            .zip(&self.constants[first..])
             .all(|(id, constant)| check_constant(self, ConstantId(id), constant).is_ok())
     }
 }

@@ -18,6 +18,7 @@ use crate::declarations::{
     InterfaceDecl, Item, Known, Scope, ScopeId, TreeId,
 };
 use crate::rounds::Round;
+use crate::session::Session;
 use crate::terms::{Head, Term, Terms};
 use crate::{Files, Library, UnitId};
 
@@ -36,6 +37,7 @@ pub struct Checker<'a> {
     pub library: &'a dyn Library,
     /// `None` while only the library is checked.
     pub files: Option<&'a dyn Files>,
+    pub session: Option<Session>,
     /// See [`crate::check`].
     pub lazy_arguments: HashSet<(Span, usize)>,
     pub may_have_lazy_results: bool,
@@ -101,6 +103,7 @@ impl<'a> Checker<'a> {
         Checker {
             library,
             files: None,
+            session: None,
             lazy_arguments: HashSet::new(),
             may_have_lazy_results: false,
             is_thorough,

@@ -33,7 +33,7 @@ pub struct Home {
 #[derive(Default)]
 pub struct Scope {
     pub name: String,
-    /// Only a block has one.
+    /// Only a block has one, and an entry of a session.
     pub parent: Option<ScopeId>,
     pub is_library: bool,
     pub items: HashMap<Symbol, Entry>,
@@ -238,6 +238,8 @@ impl Signature {
 
 pub struct GlobalDecl {
     pub name: ast::Name,
+    /// The top-level code that sets it.
+    pub home: FunctionId,
     /// The end of its `let`.
     pub set_at: u32,
     pub is_mut: bool,

@@ -95,6 +95,10 @@ impl Checker<'_> {
                 let are_rivals =
                     other.owner == method.owner || first.interface.or(second.interface).is_none();
                 if are_rivals && !first.is_library && self.overlap(other.owner, method.owner) {
+                    if self.is_replaceable(other.owner) {
+                        self.methods.entry(key).or_default().retain(|known| known.function != other.function);
+                        continue;
+                    }
                     return self.defined_twice(
                         "method",
                         name,
@@ -198,6 +202,10 @@ impl Checker<'_> {
         }
         let earlier = self.implementations.get(&key).cloned().unwrap_or_default();
         let earlier = earlier.into_iter().find(|&other| self.overlap(other, id));
+        if let Some(earlier) = earlier.filter(|&earlier| self.is_replaceable(earlier)) {
+            self.remove_impl(earlier);
+            return true;
+        }
         let has_fixed_text = matches!(key.1, Head::Tuple | Head::Function | Head::Interface(_));
         let is_native = target != Ty::UNKNOWN
             && builtin.is_some_and(|builtin| {

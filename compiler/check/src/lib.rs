@@ -23,6 +23,7 @@ mod program;
 mod records;
 mod rounds;
 mod scopes;
+mod session;
 mod signatures;
 mod suggest;
 mod terms;
@@ -30,3 +31,4 @@ mod warnings;
 
 pub use host::{Column, Files, Library, UnitId};
 pub use program::{Checked, check, check_library};
+pub use session::{EntryFacts, VALUE};

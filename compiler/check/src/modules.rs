@@ -24,7 +24,8 @@ impl Checker<'_> {
         let file_name = self.sources.file(file).name.clone();
         let is_root = self.import_chain.is_empty();
         let home = Home { scope: ScopeId::from_index(self.scopes.len()), tree };
-        self.scopes.push(Scope { name, ..Scope::default() });
+        let parent = self.session.as_ref().filter(|_| is_root).map(|session| session.scope);
+        self.scopes.push(Scope { name, parent, ..Scope::default() });
         self.modules.insert(file_name.clone(), None);
         self.import_chain.push(file_name.clone());
         let ast = self.ast_of(home);
@@ -32,12 +33,17 @@ impl Checker<'_> {
             checker.imports(&ast, files);
             let first_global = checker.globals.len();
             checker.declare_globals(&ast);
+            if parent.is_some() {
+                checker.declare_entry_value(&ast);
+            }
             let span = Span { file, start: 0, end: 0 };
             let top_level = checker.add_function(Symbol::MISSING, span, Owner::Free, Source::TopLevel);
             checker.top_level.push(top_level);
             checker.declare(&ast.top_level);
             checker.infer_group(first_global);
-            checker.main = checker.find_main().filter(|&main| is_root && !checker.calls(top_level, main));
+            let may_have_main = is_root && parent.is_none();
+            checker.main =
+                checker.find_main().filter(|&main| may_have_main && !checker.calls(top_level, main));
             checker.check_main();
         });
         self.import_chain.pop();
@@ -149,6 +155,7 @@ impl Checker<'_> {
                         let term = None;
                         self.add_global(GlobalDecl {
                             name,
+                            home: self.next_function(),
                             set_at,
                             is_mut,
                             is_pub,
@@ -174,7 +181,12 @@ impl Checker<'_> {
         }
     }
 
-    fn add_global(&mut self, global: GlobalDecl) {
+    /// While globals are being declared, that is their top-level code.
+    pub fn next_function(&self) -> FunctionId {
+        FunctionId::from_index(self.functions.len())
+    }
+
+    pub fn add_global(&mut self, global: GlobalDecl) {
         let scope = &mut self.scopes[self.context.home.scope.index()];
         let namesakes = scope.globals.entry(global.name.symbol).or_default();
         // The alternatives of a pattern bind the same global.

@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use zyn_source::{Diagnostic, Sources, Span};
 use zyn_types::{
-    Builtin, Function, FunctionId, Global, Instance, InterfaceId, MethodSignature, Param, Program, Ty,
-    TyKind, TypePool,
+    Builtin, Function, FunctionId, Global, GlobalId, Instance, InterfaceId, MethodSignature, Param, Program,
+    Ty, TyKind, TypePool,
 };
 
 use crate::bounds::is_native;
@@ -16,7 +16,7 @@ use crate::terms::Head;
 use crate::{Files, Library};
 
 /// A checked program. It may be compiled only if no diagnostic is an error.
-pub struct Checked<'a>(Box<Checker<'a>>);
+pub struct Checked<'a>(pub(crate) Box<Checker<'a>>);
 
 /// Checks the program that starts in the file `name`, whose text is given.
 ///
@@ -108,14 +108,19 @@ impl Program for Checked<'_> {
         self.0.main
     }
 
-    fn globals(&self) -> Vec<Global> {
-        let globals = self.0.globals.iter().map(|global| Global {
+    fn global_count(&self) -> usize {
+        self.0.globals.len()
+    }
+
+    fn global(&self, id: GlobalId) -> Global {
+        let global = &self.0.globals[id.index()];
+        Global {
             name: self.0.text(global.name.symbol),
             ty: global.term.and_then(|term| term.pooled()).unwrap_or(Ty::UNKNOWN),
             is_shared: global.is_shared,
+            home: global.home,
             is_mut: global.is_mut,
-        });
-        globals.collect()
+        }
     }
 
     fn function(&mut self, id: FunctionId) -> Rc<Function> {
@@ -123,7 +128,8 @@ impl Program for Checked<'_> {
     }
 
     fn user_functions(&self) -> Vec<FunctionId> {
-        (0..self.0.functions.len())
+        let first = self.0.session.as_ref().map_or(0, |session| session.first_function);
+        (first..self.0.functions.len())
             .map(FunctionId::from_index)
             .filter(|&id| !self.is_library_function(id))
             .collect()

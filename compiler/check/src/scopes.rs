@@ -86,7 +86,8 @@ impl Checker<'_> {
     /// The scope of the file that is being looked at.
     pub fn module_scope(&self) -> ScopeId {
         let mut scope = self.context.home.scope;
-        while let Some(parent) = self.scopes[scope.index()].parent {
+        let session = self.session.as_ref().map(|session| session.scope);
+        while let Some(parent) = self.scopes[scope.index()].parent.filter(|&parent| Some(parent) != session) {
             scope = parent;
         }
         scope

@@ -10,9 +10,12 @@ mod emit;
 mod ir;
 mod lower;
 mod opt;
+mod session;
 
 pub use comptime::{Evaluator, Fold, Job, Unevaluated};
-use zyn_bytecode::Module;
+pub use lower::FINISHED;
+pub use session::{CompiledEntry, Entry, Session};
+use zyn_bytecode::{Extent, Module};
 use zyn_source::{Diagnostic, limits};
 use zyn_types::Program;
 
@@ -38,5 +41,5 @@ pub fn compile(
     let mut unit = lower::lower(program, options.optimize)?;
     let folds = comptime::settle(&mut unit, program.sources(), options, evaluator)?;
     opt::prepare(&mut unit, options.optimize);
-    Ok((emit::emit(unit, program.sources()), folds))
+    Ok((emit::emit(&mut unit, program.sources(), Extent::default()).tables, folds))
 }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use zyn_source::Span;
 use zyn_types::tree::{Body, Callee, ExprId, ExprKind, LocalId, Statement};
-use zyn_types::{Definition, Function, FunctionId, Global, GlobalId, Input, Program, Ty, TyKind};
+use zyn_types::{Definition, Function, FunctionId, GlobalId, Input, Program, Ty, TyKind};
 
 use crate::tree::{Variable, for_each_bound};
 use crate::{effects, modes, reach, sequences};
@@ -55,7 +55,6 @@ impl Code {
 
 pub struct Analysis<'p> {
     pub program: &'p mut dyn Program,
-    pub globals: Vec<Global>,
     pub top_level: Vec<FunctionId>,
     lets: HashMap<FunctionId, HashMap<Variable, Input>>,
     pub reach: reach::Memory,
@@ -66,9 +65,9 @@ pub struct Analysis<'p> {
 
 impl<'p> Analysis<'p> {
     pub fn new(program: &'p mut dyn Program) -> Analysis<'p> {
-        let (globals, top_level) = (program.globals(), program.top_level());
+        let top_level = program.top_level();
         let (lets, reach, effects, modes, sequences) = Default::default();
-        Analysis { program, globals, top_level, lets, reach, effects, modes, sequences }
+        Analysis { program, top_level, lets, reach, effects, modes, sequences }
     }
 
     pub fn code(&mut self, id: FunctionId) -> Option<Code> {
@@ -117,8 +116,8 @@ impl<'p> Analysis<'p> {
                 (local.name.clone(), code.local_ty(id), local.is_mut)
             }
             Variable::Global(id) => {
-                let global = &self.globals[id.index()];
-                (global.name.clone(), global.ty, global.is_mut)
+                let global = self.program.global(id);
+                (global.name, global.ty, global.is_mut)
             }
         }
     }
@@ -133,11 +132,9 @@ impl<'p> Analysis<'p> {
     }
 
     pub fn global_binding(&mut self, global: GlobalId) -> Option<(Code, Input)> {
-        (0..self.top_level.len()).rev().find_map(|module| {
-            let code = self.code(self.top_level[module])?;
-            let input = self.let_in(&code, Variable::Global(global))?;
-            Some((code, input))
-        })
+        let code = self.code(self.program.global(global).home)?;
+        let input = self.let_in(&code, Variable::Global(global))?;
+        Some((code, input))
     }
 
     fn let_in(&mut self, code: &Code, variable: Variable) -> Option<Input> {

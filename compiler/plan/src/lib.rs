@@ -31,8 +31,8 @@ use rewrite::{Copy, CopyKey};
 use zyn_source::{Diagnostic, Sources, Span};
 use zyn_types::tree::ExprId;
 use zyn_types::{
-    Builtin, Function, FunctionId, Global, Input, Instance, InterfaceId, MethodSignature, Program, Ty,
-    TypePool,
+    Builtin, Function, FunctionId, Global, GlobalId, Input, Instance, InterfaceId, MethodSignature, Program,
+    Ty, TypePool,
 };
 
 /// The numbers of copies start here, beyond any that the checker gives.
@@ -72,6 +72,7 @@ pub struct Plan<'p> {
     optimize: bool,
     planned: HashMap<FunctionId, Planned>,
     copies: HashMap<CopyKey, Copy>,
+    first_planned: usize,
     compiled: HashSet<FunctionId>,
     pub diagnostics: Vec<Diagnostic>,
     pub notes: Vec<Note>,
@@ -81,7 +82,9 @@ impl<'p> Plan<'p> {
     /// The program must have been checked without errors.
     pub fn of(program: &'p mut dyn Program, optimize: bool) -> Plan<'p> {
         let mut plan = Plan::empty(program, optimize);
-        for id in plan.analysis.program.user_functions() {
+        let functions = plan.analysis.program.user_functions();
+        plan.first_planned = functions.first().map_or(0, |id| id.index());
+        for id in functions {
             if let Some(code) = plan.analysis.code(id) {
                 plan.check_promises(&code);
                 plan.check_single_use(&code);
@@ -93,7 +96,16 @@ impl<'p> Plan<'p> {
 
     fn empty(program: &'p mut dyn Program, optimize: bool) -> Plan<'p> {
         let (planned, copies, compiled, diagnostics, notes) = Default::default();
-        Plan { analysis: Analysis::new(program), optimize, planned, copies, compiled, diagnostics, notes }
+        Plan {
+            analysis: Analysis::new(program),
+            optimize,
+            planned,
+            copies,
+            first_planned: 0,
+            compiled,
+            diagnostics,
+            notes,
+        }
     }
 
     /// The arguments that make their call give a stream in place of an array, should they be streams.
@@ -120,6 +132,14 @@ impl<'p> Plan<'p> {
 
 impl Program for Plan<'_> {
     fn function(&mut self, id: FunctionId) -> Rc<Function> {
+        // A function from an earlier entry of a session was found sound then.
+        if id.index() < self.first_planned
+            && !self.compiled.contains(&id)
+            && !self.is_library_function(id)
+            && let Some(code) = self.analysis.code(id)
+        {
+            self.rewrite(&code);
+        }
         self.compiled.insert(self.planned.get(&id).map_or(id, |planned| planned.original));
         self.planned
             .get(&id)
@@ -151,8 +171,12 @@ impl Program for Plan<'_> {
         self.analysis.program.main()
     }
 
-    fn globals(&self) -> Vec<Global> {
-        self.analysis.globals.clone()
+    fn global_count(&self) -> usize {
+        self.analysis.program.global_count()
+    }
+
+    fn global(&self, id: GlobalId) -> Global {
+        self.analysis.program.global(id)
     }
 
     fn user_functions(&self) -> Vec<FunctionId> {

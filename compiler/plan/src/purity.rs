@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use zyn_source::{Span, deeper};
 use zyn_types::tree::ExprId;
-use zyn_types::{FunctionId, Instance, Ty};
+use zyn_types::{FunctionId, Global, Instance, Ty};
 
 use crate::analysis::{Analysis, Cause, Code};
 use crate::effects::{Effects, Survey};
@@ -94,8 +94,8 @@ impl Analysis<'_> {
 
     fn take_in_globals(&mut self, purity: &mut Purity, span: Span) {
         for global in purity.effects.globals.clone() {
-            let (name, ty) = (self.globals[global.index()].name.clone(), self.globals[global.index()].ty);
-            let is_shared_stream = self.reach(ty).stream && self.globals[global.index()].is_shared;
+            let Global { name, ty, is_shared, .. } = self.program.global(global);
+            let is_shared_stream = self.reach(ty).stream && is_shared;
             purity.blame(is_shared_stream.then(|| {
                 Cause::new(span, format!("uses the global stream `{name}`, which changes as it is read"))
             }));

@@ -136,8 +136,8 @@ impl Surveyor<'_, '_> {
             ExprKind::Local(local) if !self.bound.contains(&Variable::Local(local)) => {
                 self.survey.free.push((local, span, false))
             }
-            ExprKind::Global(global) if self.analysis.globals[global.index()].is_mut => {
-                let name = self.analysis.globals[global.index()].name.clone();
+            ExprKind::Global(global) if self.analysis.program.global(global).is_mut => {
+                let name = self.analysis.program.global(global).name;
                 self.impure(span, || format!("uses the global `{name}`, which can change"));
             }
             ExprKind::Global(global) => _ = self.survey.effects.globals.insert(global),

@@ -96,6 +96,8 @@ pub struct Global {
     pub ty: Ty,
     /// Named inside some function or closure. Otherwise it can live in registers.
     pub is_shared: bool,
+    /// The top-level code that sets it.
+    pub home: FunctionId,
     pub is_mut: bool,
 }
 
@@ -132,10 +134,11 @@ pub trait Program {
     fn top_level(&self) -> Vec<FunctionId>;
     /// `main`, if it has to run after the top-level code. It takes nothing and gives `()` or `i64`.
     fn main(&self) -> Option<FunctionId>;
-    fn globals(&self) -> Vec<Global>;
+    fn global_count(&self) -> usize;
+    fn global(&self, id: GlobalId) -> Global;
     fn function(&mut self, id: FunctionId) -> Rc<Function>;
 
-    /// All that the user wrote, top-level code and tests included.
+    /// All that the user wrote, top-level code and tests included; in a session, in its latest entry.
     fn user_functions(&self) -> Vec<FunctionId>;
     fn is_library_function(&self, id: FunctionId) -> bool;
     /// Of a `Comptime`'s value, or of the value of one of its inputs. Only a planned program knows any.

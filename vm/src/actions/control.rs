@@ -1,6 +1,7 @@
 //! Tests, jumps and the ways in which a run ends.
 
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use zyn_bytecode::Condition;
 pub use zyn_runtime::Failure;
@@ -8,7 +9,7 @@ use zyn_runtime::Ref;
 
 use super::Action;
 use crate::code::{Family, Kind};
-use crate::dispatch::{Detour, Exit, Next, State, address, halt};
+use crate::dispatch::{Detour, Exit, Next, State, address, halt, pointer};
 use crate::unwind::Position;
 
 pub trait Test {
@@ -51,6 +52,19 @@ impl<T: Test> Action for Branch<T> {
         if T::CONDITION.holds(a, b) { state.jump(state.cell().extra) } else { state.next::<K>() }
     }
 }
+
+action!(
+    /// Stops the run if the flag at `extra` is set, and clears it so that destructors can run.
+    Poll,
+    |state, _, _| {
+        let flag = &*pointer::<AtomicBool>(state.cell().extra);
+        if flag.load(Ordering::Relaxed) {
+            flag.store(false, Ordering::Relaxed);
+            return state.fail(Failure::Interrupted);
+        }
+        state.next::<K>()
+    }
+);
 
 action!(Jump, |state, _, _| state.jump(state.cell().extra));
 

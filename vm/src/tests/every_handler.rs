@@ -29,7 +29,12 @@ fn repeatable_handlers() -> impl Iterator<Item = (HandlerId, Pattern)> {
     // The system heap has no quick way to allocate.
     let is_unused =
         |pattern: &Pattern| zyn_runtime::SMALL_BYTES == 0 && pattern[0].0.kind.0 == Family::Allocate;
-    (0..).map(HandlerId).zip(all).filter(move |(_, pattern)| !runs_once(pattern) && !is_unused(pattern))
+    // No instruction gives this one, so it has a test of its own.
+    let polls = |pattern: &Pattern| pattern[0].0.kind.0 == Family::Poll;
+    (0..)
+        .map(HandlerId)
+        .zip(all)
+        .filter(move |(_, pattern)| !runs_once(pattern) && !is_unused(pattern) && !polls(pattern))
 }
 
 /// Runs the probe with this handler wherever it fits, and no other fusion that could jump over it.
@@ -82,6 +87,21 @@ fn no_handler_grows_the_native_stack() {
         }
     };
     std::thread::Builder::new().stack_size(STACK_BYTES).spawn(guard).unwrap().join().unwrap();
+}
+
+#[test]
+fn polling_leaves_the_native_stack_alone() {
+    use super::program::*;
+    let count = || {
+        let turns = branch(Condition::IntLt, r(0), Int(1_000_000), 1);
+        let code = [int(IntOp::Add, 0, Int(0), Int(0)), int(IntOp::Add, 0, r(0), Int(1)), turns];
+        Program::new()
+            .with_entry(code)
+            .run_after(|machine| machine.interrupt = Some(Default::default()))
+            .outcome
+            .panics
+    };
+    assert_eq!(std::thread::Builder::new().stack_size(256 << 10).spawn(count).unwrap().join().unwrap(), []);
 }
 
 #[test]

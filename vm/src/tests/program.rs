@@ -222,14 +222,14 @@ impl Program {
         self.with_entry(entry).run_after(|_| {})
     }
 
-    pub fn run_after(self, prepare: impl FnOnce(&Machine)) -> Run {
+    pub fn run_after(self, prepare: impl FnOnce(&mut Machine)) -> Run {
         let module = verify(self.module).unwrap_or_else(|error| panic!("{error}"));
         let note: NativeFn = if self.keeps_notes { keep_note } else { nothing };
         let natives: [NativeFn; _] = [note, note, note, stop, swap, next_doomed, nothing];
         // SAFETY: these are the imports that `new` declares.
         let machine = unsafe { Machine::new(&module, natives.into(), Vec::new(), Output::captured()) };
         let mut vm = Vm { machine: machine.unwrap() };
-        prepare(&vm.machine);
+        prepare(&mut vm.machine);
         let outcome = vm.run();
         assert_eq!(vm.count_leaks(), 0, "objects leaked");
         Run { outcome, notes: vm.machine.context.state::<RefCell<String>>().take().trim_end().to_owned() }

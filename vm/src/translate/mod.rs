@@ -7,6 +7,8 @@ mod emitter;
 mod liveness;
 mod lower;
 
+use std::sync::Arc;
+
 use emitter::{Emitter, Input};
 use liveness::Liveness;
 use zyn_bytecode::{FunctionId, Label};
@@ -54,7 +56,13 @@ struct Translator<'a> {
 pub fn steps(machine: &Machine, function: FunctionId) -> Vec<Step> {
     let function = &machine.module.functions[function.index()];
     let mut is_label = vec![false; function.code.len()];
-    function.code.iter().for_each(|instr| instr.for_each_target(|label| is_label[label.0 as usize] = true));
+    let mut may_repeat = vec![false; function.code.len()];
+    for (at, instr) in (0..).zip(&function.code) {
+        instr.for_each_target(|label| {
+            is_label[label.0 as usize] = true;
+            may_repeat[label.0 as usize] |= label.0 <= at;
+        });
+    }
 
     let mut translator = Translator::new(machine, function.registers, Liveness::new(&function.code));
     let mut starts = Vec::with_capacity(function.code.len());
@@ -64,6 +72,9 @@ pub fn steps(machine: &Machine, function: FunctionId) -> Vec<Step> {
         }
         translator.out.begin(at);
         starts.push(translator.out.steps.len());
+        if let Some(flag) = machine.interrupt.as_ref().filter(|_| at == 0 || may_repeat[at as usize]) {
+            translator.out.emit_bare(Family::Poll).extra = address(Arc::as_ptr(flag));
+        }
         translator.lower(instr);
     }
     let mut steps = translator.finish();

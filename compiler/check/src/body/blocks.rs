@@ -3,7 +3,8 @@
 use zyn_source::{Diagnostic, Span};
 use zyn_syntax::Ast;
 use zyn_syntax::ast::{self, StmtKind};
-use zyn_types::tree::{ExprId, ExprKind, Statement};
+use zyn_types::GlobalId;
+use zyn_types::tree::{ExprId, ExprKind, PatternKind, Statement};
 
 use super::destructure::Binder;
 use super::{Expect, OpenKind, Origin, Reason};
@@ -120,7 +121,12 @@ impl Checker<'_> {
         for stmt in stmts.iter().map(|&stmt| &ast[stmt]) {
             let statement = match stmt.kind {
                 StmtKind::Item(_) => continue,
-                StmtKind::Expr(expr) => Statement::Expr(self.discarded(expr)),
+                StmtKind::Expr(expr) => match self.session.as_ref().and_then(|session| session.value) {
+                    Some((global, span)) if binds_globals && span == stmt.span => {
+                        self.entry_value(global, expr)
+                    }
+                    _ => Statement::Expr(self.discarded(expr)),
+                },
                 StmtKind::Let { pattern, ty, value, otherwise, .. } => {
                     let global_at = binds_globals.then_some(stmt.span.end);
                     self.let_statement(pattern, ty, value, otherwise, global_at)
@@ -134,6 +140,17 @@ impl Checker<'_> {
             statements.push(statement);
         }
         statements
+    }
+
+    fn entry_value(&mut self, global: GlobalId, expr: ast::ExprId) -> Statement {
+        let value = self.infer(expr);
+        let term = Some(self.term_of(value)).filter(|&term| term != Term::NEVER).unwrap_or(Term::UNIT);
+        self.globals[global.index()].term = Some(term);
+        Statement::Let {
+            pattern: self.add_pattern(PatternKind::Global(global), term),
+            value,
+            otherwise: None,
+        }
     }
 
     fn note_reached(&mut self, flow: &mut Flow, span: Span) {

@@ -162,8 +162,9 @@ impl Checker<'_> {
 
     fn global(&mut self, id: GlobalId, span: Span) -> ExprId {
         let global = &mut self.globals[id.index()];
-        let is_at_home =
-            self.draft.is_top_level && self.draft.frames.len() == 1 && span.file == global.name.span.file;
+        let is_at_home = self.draft.is_top_level
+            && self.draft.frames.len() == 1
+            && (span.file == global.name.span.file || self.session.is_some());
         global.is_shared |= !is_at_home && !self.draft.is_test;
         match global.term.or_else(|| self.round.lessons.get(&global.name.span).map(|&ty| ty.into())) {
             Some(term) => self.add(ExprKind::Global(id), term, span),

@@ -6,7 +6,7 @@
 mod meter;
 
 use meter::{Meter, OUT_OF_FUEL};
-use zyn_bytecode::{Constant, ConstantId, FunctionId, Module, Slot, TypeId};
+use zyn_bytecode::{Constant, ConstantId, Extent, FunctionId, Module, Slot, TypeId};
 use zyn_source::{Diagnostic, Sources, Span, limits};
 
 use crate::ir::{Aliases, Const, ConstantSite, Function, Inst, Op, Unit, Values};
@@ -187,7 +187,7 @@ fn evaluation_module(
     sources: &Sources,
     options: Options,
 ) -> (Module, Vec<Job>) {
-    let mut unit = program.clone();
+    let mut unit = Unit { is_open: false, ..program.clone() };
     replace_sites(&mut unit, sites, |index| {
         if sites[index].is_required { Fate::CallsThunk } else { Fate::RunsInPlace }
     });
@@ -206,7 +206,7 @@ fn evaluation_module(
         unit.roots.push(FunctionId(unit.functions.len() as u32));
         unit.functions.push(job);
     }
-    let module = emit::emit(unit, sources);
+    let module = emit::emit(&mut unit, sources, Extent::default()).tables;
     // The jobs were added last, and pruning keeps the order.
     let first = module.functions.len() - ordered.len();
     let job = |(index, site): (usize, &&ConstantSite)| Job {

@@ -14,6 +14,7 @@ pub struct Conventions {
     globals: Vec<Slot>,
     /// By node of the call graph.
     call_writes: Vec<Writes>,
+    is_open: bool,
 }
 
 impl Conventions {
@@ -26,6 +27,7 @@ impl Conventions {
             type_slots: unit.types.iter().map(|ty| ty.slots.clone()).collect(),
             globals: unit.globals.clone(),
             call_writes: Vec::new(),
+            is_open: unit.is_open,
         };
         for import in &unit.imports {
             let mut writes = Writes::NONE;
@@ -37,7 +39,9 @@ impl Conventions {
             conventions.imports.push((import.signature.clone(), writes));
         }
         let own = |id: FunctionId| {
-            let own_ops = unit.functions[id.index()].insts().filter(|inst| !inst.op.is_script_call());
+            let own_ops = unit.functions[id.index()].insts().filter(|inst| {
+                !inst.op.is_script_call() || unit.is_open && matches!(inst.op, Op::CallMethod(_))
+            });
             own_ops.fold(Writes::NONE, |all, inst| all | conventions.writes(inst.op))
         };
         conventions.call_writes = conventions.graph.summarize(own, |all, more| *all |= *more);
@@ -127,6 +131,7 @@ impl Conventions {
                 };
                 if slot.is_ref() { location.bit() } else { Writes::NONE }
             }
+            (Op::CallMethod(_), _) if self.is_open => Writes::ALL,
             (Op::Truncate(ty), _) => self.element_writes(ty),
             (Op::CallImport(import), _) => self.imports[import.index()].1,
             _ => self.graph.node(op).map_or(Writes::NONE, |node| self.call_writes[node]),

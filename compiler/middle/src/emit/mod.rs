@@ -10,18 +10,20 @@ mod registers;
 mod shape;
 mod tables;
 
-use zyn_bytecode::{Function, Module};
+use zyn_bytecode::{Addition, Extent, Function};
 use zyn_source::Sources;
 
 use crate::ir::{Predecessors, Unit, prune};
 use conventions::Conventions;
 use tables::Tables;
 
-pub fn emit(mut unit: Unit, sources: &Sources) -> Module {
-    let used = prune(&mut unit);
-    let conventions = Conventions::of(&unit);
+/// Numbers everything as it will lie after a module of the extent `base`, whose types, selectors and globals
+/// the unit starts with.
+pub fn emit(unit: &mut Unit, sources: &Sources, base: Extent) -> Addition {
+    let used = prune(unit);
+    let conventions = Conventions::of(unit);
     let mut bodies = std::mem::take(&mut unit.functions);
-    let mut tables = Tables::new(&unit, sources, &used);
+    let mut tables = Tables::new(unit, sources, &used, base);
     let mut functions = Vec::with_capacity(used.len());
     for &id in &used {
         let mut body = std::mem::take(&mut bodies[id.index()]);
@@ -42,5 +44,5 @@ pub fn emit(mut unit: Unit, sources: &Sources) -> Module {
             sites,
         });
     }
-    tables.into_module(functions, &conventions)
+    tables.into_addition(functions, &conventions)
 }

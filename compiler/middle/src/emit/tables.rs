@@ -2,7 +2,8 @@
 
 use hashbrown::HashMap;
 use zyn_bytecode::{
-    Constant, ConstantId, Function, FunctionId, Import, ImportId, Module, SelectorId, Site, SiteId, TextId,
+    Addition, Constant, ConstantId, Extent, Function, FunctionId, Import, ImportId, Module, SelectorId, Site,
+    SiteId, TextId, TypeId,
 };
 use zyn_source::{Sources, deeper};
 
@@ -11,24 +12,26 @@ use crate::ir::{Op, Origin, OriginId, Unit};
 
 /// Entries of another table, numbered in the order of their first use.
 struct Subset<T> {
+    first: usize,
     numbers: HashMap<u32, u32>,
     entries: Vec<T>,
 }
 
 impl<T: Clone> Subset<T> {
-    fn new() -> Subset<T> {
-        Subset { numbers: HashMap::new(), entries: Vec::new() }
+    fn new(first: usize) -> Subset<T> {
+        Subset { first, numbers: HashMap::new(), entries: Vec::new() }
     }
 
     fn number(&mut self, index: u32, all: &[T]) -> u32 {
         *self.numbers.entry(index).or_insert_with(|| {
             self.entries.push(all[index as usize].clone());
-            self.entries.len() as u32 - 1
+            (self.first + self.entries.len() - 1) as u32
         })
     }
 }
 
 pub struct Tables<'a> {
+    base: Extent,
     unit: &'a Unit,
     sources: &'a Sources,
     functions: &'a [FunctionId],
@@ -41,14 +44,30 @@ pub struct Tables<'a> {
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(unit: &'a Unit, sources: &'a Sources, functions: &'a [FunctionId]) -> Tables<'a> {
+    pub fn new(
+        unit: &'a Unit,
+        sources: &'a Sources,
+        functions: &'a [FunctionId],
+        base: Extent,
+    ) -> Tables<'a> {
         let (sites, site_numbers, texts, text_numbers) = Default::default();
-        let (imports, constants) = (Subset::new(), Subset::new());
-        Tables { unit, sources, functions, imports, constants, sites, site_numbers, texts, text_numbers }
+        let (imports, constants) = (Subset::new(base.imports), Subset::new(base.constants));
+        Tables {
+            base,
+            unit,
+            sources,
+            functions,
+            imports,
+            constants,
+            sites,
+            site_numbers,
+            texts,
+            text_numbers,
+        }
     }
 
     pub fn function(&self, id: FunctionId) -> FunctionId {
-        FunctionId(self.functions.partition_point(|&used| used < id) as u32)
+        FunctionId((self.base.functions + self.functions.partition_point(|&used| used < id)) as u32)
     }
 
     pub fn import(&mut self, id: ImportId) -> ImportId {
@@ -64,8 +83,8 @@ impl<'a> Tables<'a> {
             }
             if has_parts {
                 let number = self.constants.number(id.0, &self.unit.constants);
-                let Subset { numbers, entries } = &mut self.constants;
-                entries[number as usize].renumber_parts(|part| ConstantId(numbers[&part.0]));
+                let Subset { first, numbers, entries } = &mut self.constants;
+                entries[number as usize - *first].renumber_parts(|part| ConstantId(numbers[&part.0]));
             } else {
                 pending.push((id, true));
                 pending.extend(self.unit.constants[id.index()].parts().map(|part| (part, false)));
@@ -114,34 +133,41 @@ impl<'a> Tables<'a> {
 
     fn new_site(&mut self, site: Site) -> SiteId {
         self.sites.push(site);
-        SiteId(self.sites.len() as u32 - 1)
+        SiteId((self.base.sites + self.sites.len() - 1) as u32)
     }
 
     fn text(&mut self, text: &str) -> TextId {
         *self.text_numbers.entry_ref(text).or_insert_with(|| {
             self.texts.push(text.into());
-            TextId(self.texts.len() as u32 - 1)
+            TextId((self.base.texts + self.texts.len() - 1) as u32)
         })
     }
 
-    pub fn into_module(self, functions: Vec<Function>, conventions: &Conventions) -> Module {
-        let mut types = self.unit.types.clone();
+    pub fn into_addition(self, functions: Vec<Function>, conventions: &Conventions) -> Addition {
+        let mut types = self.unit.types[self.base.types..].to_vec();
         types.iter_mut().flat_map(|ty| &mut ty.methods).for_each(|method| method.1 = self.function(method.1));
-        let mut selectors = self.unit.selectors.clone();
-        for (id, selector) in (0..).zip(&mut selectors) {
+        let mut selectors = self.unit.selectors[self.base.selectors..].to_vec();
+        for (id, selector) in (self.base.selectors as u32..).zip(&mut selectors) {
             selector.writes = conventions.writes(Op::CallMethod(SelectorId(id)));
         }
-        Module {
+        let mut methods = Vec::new();
+        for (id, ty) in (0..).map(TypeId).zip(&self.unit.types[..self.base.types]) {
+            methods.extend(
+                ty.methods.iter().map(|&(selector, function)| (id, selector, self.function(function))),
+            );
+        }
+        let tables = Module {
             entry: self.function(Unit::ENTRY),
             cleanup: self.unit.cleanup.map(|cleanup| self.function(cleanup)),
             types,
             functions,
             imports: self.imports.entries,
             selectors,
-            globals: self.unit.globals.clone(),
+            globals: self.unit.globals[self.base.globals..].to_vec(),
             constants: self.constants.entries,
             sites: self.sites,
             texts: self.texts,
-        }
+        };
+        Addition { tables, methods }
     }
 }

@@ -22,6 +22,9 @@ fn reachable_functions(unit: &Unit) -> Vec<FunctionId> {
         waiting: vec![Some(Vec::new()); unit.selectors.len()],
         pending: [Unit::ENTRY].into_iter().chain(unit.cleanup).chain(unit.roots.iter().copied()).collect(),
     };
+    if unit.is_open {
+        search.pending.extend(unit.types.iter().flat_map(|ty| &ty.methods).map(|method| method.1));
+    }
     let mut is_used = vec![false; unit.functions.len()];
     let (mut constants, mut is_seen) = (Vec::new(), vec![false; unit.constants.len()]);
     while let Some(id) = search.pending.pop() {

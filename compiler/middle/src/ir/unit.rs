@@ -1,5 +1,6 @@
 //! A whole program in the intermediate form.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use zyn_bytecode::{
@@ -64,6 +65,11 @@ pub struct Unit {
     pub origins: Vec<Origin>,
     /// Present exactly if the program has destructors.
     pub cleanup: Option<FunctionId>,
+    /// It is an entry of a session: code that it cannot see shares its globals and objects, and runs as
+    /// their methods. It may also be stopped at any point, and those must then be up to date.
+    pub is_open: bool,
+    /// In an open unit, the globals that may be moved out for a call, each run with its flag first.
+    pub lent_globals: Vec<Range<GlobalId>>,
     pub loans: Vec<Loan>,
     pub set_flags: Vec<SetFlag>,
     /// In the order of the source.

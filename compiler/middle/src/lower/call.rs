@@ -138,7 +138,10 @@ impl Builder<'_, '_> {
                     let spot = self.walk(path, true)?.spot;
                     values.push(self.unique(&spot, path.ty)?);
                 }
-                Argument::Mut(path) => values.extend(self.lend(path, &paths, target)?),
+                Argument::Mut(path) => {
+                    self.mark_loan(path.root, true)?;
+                    values.extend(self.lend(path, &paths, target)?)
+                }
             }
         }
         self.at(span);
@@ -155,6 +158,7 @@ impl Builder<'_, '_> {
             self.store(&spot, &results[start..])?;
             results.truncate(start);
         }
+        paths.iter().try_for_each(|path| self.mark_loan(path.root, false))?;
         paths.iter().try_for_each(|path| self.run_destructors_of(path.ty))?;
         Ok(results)
     }

@@ -29,13 +29,13 @@ pub enum Method {
     Drop,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Tables {
     selectors: HashMap<Method, SelectorId>,
     interfaces: HashMap<Ty, InterfaceUse>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct InterfaceUse {
     methods: Vec<Method>,
     implementers: Vec<Ty>,
@@ -88,6 +88,14 @@ impl Lowering<'_> {
     fn receiver_object(&mut self, ty: Ty) -> TypeId {
         let object = if self.is_reference(ty) { Object::Of(ty) } else { Object::Boxed(ty) };
         self.object_type(object)
+    }
+
+    pub fn remake_methods(&mut self) {
+        for used in self.dispatch.interfaces.clone().into_values() {
+            for method in used.methods {
+                used.implementers.iter().for_each(|&ty| self.add_method(method, ty));
+            }
+        }
     }
 
     fn add_method(&mut self, method: Method, ty: Ty) {

@@ -3,15 +3,24 @@
 //! A global that no function names is a variable of the entry function, and so lives in registers.
 
 use zyn_bytecode::{self as code, Condition, Slot};
-use zyn_types::{Definition, Global, GlobalId, Instance, Ty, TyKind};
+use zyn_types::{Definition, Global, GlobalId, Instance, Program, Ty, TyKind};
 
 use super::Lowered;
 use super::builder::{Builder, Frame};
 use super::dispatch::Method;
-use super::place::Spot;
+use super::place::{Root, Spot};
 use super::scope::Duty;
 use crate::ir::{Const, Location, Op, SetFlag, Value, Values};
 
+/// What an entry of a session gives if it runs to its end, which tells that from `os.exit`.
+pub const FINISHED: i64 = i64::MIN;
+
+/// The values of a shared global's flag. Only a session marks loans.
+const UNSET: i64 = 0;
+const SET: i64 = 1;
+const ON_LOAN: i64 = 2;
+
+#[derive(Default)]
 pub struct Globals {
     declared: Vec<Global>,
     spots: Vec<Option<Spot>>,
@@ -20,8 +29,21 @@ pub struct Globals {
 }
 
 impl Globals {
-    pub fn new(declared: Vec<Global>) -> Globals {
-        Globals { spots: vec![None; declared.len()], flags: vec![None; declared.len()], declared }
+    pub fn catch_up(&mut self, program: &dyn Program) {
+        self.declared.extend(
+            (self.declared.len()..program.global_count()).map(|id| program.global(GlobalId::from_index(id))),
+        );
+        self.spots.resize(self.declared.len(), None);
+        self.flags.resize(self.declared.len(), None);
+    }
+
+    /// Forgets where the globals lie that were given slots from this one on.
+    pub fn forget_from(&mut self, first: usize) {
+        for (flag, spot) in self.flags.iter_mut().zip(&mut self.spots) {
+            if flag.take_if(|flag| flag.index() >= first).is_some() {
+                *spot = None;
+            }
+        }
     }
 }
 
@@ -37,13 +59,14 @@ impl Builder<'_, '_> {
             }
         }
         self.forget_place();
-        let mut status = self.int(0);
+        let mut status = self.int(if self.cx.unit.is_open { FINISHED } else { 0 });
         if let Some(function) = self.cx.program.main()
             && let [result] = self.call_instance(&Instance { function, arguments: [].into() }, &[])?[..]
         {
             status = result;
         }
         self.leave_scopes(0)?;
+        self.cx.retired.clone().into_iter().try_for_each(|global| self.drop_global(global))?;
         if self.cx.unit.cleanup.is_some() {
             self.run_destructors();
         }
@@ -68,15 +91,15 @@ impl Builder<'_, '_> {
 
     pub fn declare_global(&mut self, id: GlobalId, values: &Values) -> Lowered<()> {
         let Global { ty, is_shared, .. } = self.cx.globals.declared[id.index()];
-        let spot = if is_shared || self.in_thunk {
+        let spot = if is_shared || self.in_thunk || self.cx.unit.is_open {
             let (flag, spot) = self.shared_global(id)?;
             self.store(&spot, values)?;
-            self.set_flag(flag, 1);
+            self.set_flag(flag, SET);
             if self.in_thunk {
                 return Ok(());
             }
             self.cx.unit.set_flags.push(SetFlag { flag, calls_before: self.cx.unit.top_level_calls.len() });
-            if self.cx.is_drop_observed(ty)? {
+            if !self.cx.unit.is_open && self.cx.is_drop_observed(ty)? {
                 self.scopes[0].push(Duty::DropGlobal(id));
             }
             spot
@@ -94,6 +117,18 @@ impl Builder<'_, '_> {
         self.effect(Op::Store(Location::Global(flag)), &[to]);
     }
 
+    /// In a session, notes while a global is incomplete because a call has part of it.
+    pub fn mark_loan(&mut self, root: Root, is_lent: bool) -> Lowered<()> {
+        let (Root::Global(id), true) = (root, self.cx.unit.is_open) else { return Ok(()) };
+        let layout = self.cx.layout(self.cx.globals.declared[id.index()].ty)?;
+        if layout.slots.iter().any(|slot| slot.is_ref()) {
+            let (flag, _) = self.shared_global(id)?;
+            self.set_flag(flag, if is_lent { ON_LOAN } else { SET });
+            self.cx.unit.lent_globals.push(flag..code::GlobalId(flag.0 + 1 + layout.slots.len() as u32));
+        }
+        Ok(())
+    }
+
     pub fn global_spot(&mut self, id: GlobalId) -> Lowered<Spot> {
         if let (true, Some(spot)) = (self.function.is_entry, &self.cx.globals.spots[id.index()]) {
             return Ok(spot.clone());
@@ -109,18 +144,18 @@ impl Builder<'_, '_> {
 
     pub fn drop_global(&mut self, id: GlobalId) -> Lowered<()> {
         let (flag, spot) = self.shared_global(id)?;
-        self.set_flag(flag, 0);
+        self.set_flag(flag, UNSET);
         let ty = self.cx.globals.declared[id.index()].ty;
         let values = self.fetch(&spot, ty, |_, location| Op::Take(location))?;
         self.hold(&Spot::Values(values), ty)?;
-        self.run_destructors();
-        Ok(())
+        self.run_destructors_of(ty)
     }
 
     pub fn define_cleanup(&mut self) -> Lowered<()> {
         self.function.name = "<cleanup>".into();
         self.run_destructors();
-        for index in (0..self.cx.globals.declared.len()).rev() {
+        let count = if self.cx.unit.is_open { 0 } else { self.cx.globals.declared.len() };
+        for index in (0..count).rev() {
             let Global { ty, is_shared, .. } = self.cx.globals.declared[index];
             if is_shared && self.cx.is_drop_observed(ty)? {
                 self.drop_global(GlobalId::from_index(index))?;

@@ -70,6 +70,14 @@ pub fn str_type() -> ObjectType {
     ObjectType { name: "str".into(), kind: ObjectKind::Str, slots: vec![Slot::Int], methods: Vec::new() }
 }
 
+impl Layouts {
+    /// Forgets the object types from this number on, and all that may name them.
+    pub fn forget_from(&mut self, first: usize) {
+        self.objects.retain(|_, id| id.index() < first);
+        (self.values, self.records, self.incomplete) = Default::default();
+    }
+}
+
 impl Layout {
     fn plain(slots: Vec<Slot>, never_null: bool) -> Layout {
         Layout { slots, never_null, tag: Tag::None, variants: Vec::new() }
@@ -77,6 +85,30 @@ impl Layout {
 }
 
 impl Lowering<'_> {
+    /// An entry of a session may give an older type a destructor, but not once that has instances.
+    pub fn refresh_layouts(&mut self) -> Lowered<()> {
+        self.layouts.observed.clear();
+        for (&object, id) in
+            self.layouts.objects.iter().filter(|_| self.program.has_destructors()).collect::<Vec<_>>()
+        {
+            if let (Object::Of(ty), ObjectKind::Instance) = (object, self.unit.types[id.index()].kind)
+                && let Some(destructor) = self.program.destructor(ty)
+            {
+                let (span, name) =
+                    (self.program.function(destructor.function).span, &self.unit.types[id.index()].name);
+                let error = Diagnostic::error(
+                    format!("`{name}` is already in use without a destructor"),
+                    span,
+                    "this comes too late",
+                );
+                return Err(Stop::Refused(Box::new(
+                    error.hint("Declare the struct again, and then its `impl`."),
+                )));
+            }
+        }
+        Ok(())
+    }
+
     pub fn adt_kind(&mut self, ty: Ty) -> Option<AdtKind> {
         let types = self.program.types();
         match *types.kind(ty) {

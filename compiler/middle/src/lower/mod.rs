@@ -14,6 +14,7 @@ mod expr;
 mod generator;
 mod hash;
 mod intrinsic;
+mod lasting;
 mod layout;
 mod loops;
 mod operators;
@@ -34,8 +35,11 @@ use zyn_source::{Diagnostic, Span, limits};
 use zyn_types::tree::ExprId;
 use zyn_types::{Input, Instance, Program, Ty, TyKind};
 
+use crate::Entry;
 use crate::ir::{Function, Origin, Unit};
 use builder::Builder;
+pub use entry::FINISHED;
+pub use lasting::Lasting;
 
 /// Why lowering gave no value.
 enum Stop {
@@ -93,28 +97,66 @@ struct Lowering<'p> {
     layouts: layout::Layouts,
     dispatch: dispatch::Tables,
     globals: entry::Globals,
+    /// See [`Entry`].
+    retired: Vec<zyn_types::GlobalId>,
+    has_replaced_impl: bool,
 }
 
 pub fn lower(program: &mut dyn Program, folds: bool) -> Result<Unit, Box<Diagnostic>> {
-    let globals = entry::Globals::new(program.globals());
-    let mut lowering = Lowering {
-        program,
-        unit: Unit { origins: vec![Origin::Generated], types: vec![layout::str_type()], ..Unit::default() },
-        folds,
-        blame: Span::default(),
-        jobs: Vec::new(),
-        functions: HashMap::new(),
-        instance_counts: HashMap::new(),
-        library: HashMap::new(),
-        imports: HashMap::new(),
-        constants: HashMap::new(),
-        layouts: layout::Layouts::default(),
-        dispatch: dispatch::Tables::default(),
-        globals,
-    };
-    match lowering.run() {
+    let mut lowering = Lowering::new(program, folds, Lasting::default());
+    refusal(lowering.run()).map(|()| lowering.unit)
+}
+
+/// The unit has taken the tables from `lasting`, and must be handed back to it even if this failed.
+pub fn lower_entry(
+    program: &mut dyn Program,
+    folds: bool,
+    lasting: &mut Lasting,
+    entry: Entry,
+) -> (Unit, Result<(), Box<Diagnostic>>) {
+    let mut lowering = Lowering::new(program, folds, std::mem::take(lasting));
+    (lowering.unit.is_open, lowering.retired) = (true, entry.retired.to_vec());
+    lowering.has_replaced_impl = entry.has_replaced_impl;
+    let outcome = refusal(lowering.refresh_layouts().and_then(|()| lowering.run()));
+    (lasting.layouts, lasting.dispatch, lasting.globals) =
+        (lowering.layouts, lowering.dispatch, lowering.globals);
+    (lowering.unit, outcome)
+}
+
+fn refusal(outcome: Lowered<()>) -> Result<(), Box<Diagnostic>> {
+    match outcome {
         Err(Stop::Refused(diagnostic)) => Err(diagnostic),
-        Ok(()) | Err(Stop::Diverged) => Ok(lowering.unit),
+        Ok(()) | Err(Stop::Diverged) => Ok(()),
+    }
+}
+
+impl<'p> Lowering<'p> {
+    fn new(program: &'p mut dyn Program, folds: bool, lasting: Lasting) -> Lowering<'p> {
+        let Lasting { types, selectors, slots, layouts, dispatch, mut globals } = lasting;
+        globals.catch_up(program);
+        Lowering {
+            program,
+            unit: Unit {
+                origins: vec![Origin::Generated],
+                types,
+                selectors,
+                globals: slots,
+                ..Unit::default()
+            },
+            folds,
+            blame: Span::default(),
+            jobs: Vec::new(),
+            functions: HashMap::new(),
+            instance_counts: HashMap::new(),
+            library: HashMap::new(),
+            imports: HashMap::new(),
+            constants: HashMap::new(),
+            layouts,
+            dispatch,
+            globals,
+            retired: Vec::new(),
+            has_replaced_impl: false,
+        }
     }
 }
 
@@ -123,6 +165,9 @@ impl Lowering<'_> {
         self.schedule(Job::Entry);
         if self.program.has_destructors() {
             self.unit.cleanup = Some(self.want(Wanted::Cleanup));
+        }
+        if self.has_replaced_impl {
+            self.remake_methods();
         }
         // Latest first: endless instantiation then meets the depth limit before it spreads.
         while let Some((id, job, blame)) = self.jobs.pop() {

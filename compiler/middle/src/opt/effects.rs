@@ -64,6 +64,8 @@ pub struct Effects {
     /// By node of the call graph.
     summaries: Vec<Summary>,
     written_anywhere: ClassSet,
+    /// Of any method call in an open unit.
+    everything: Option<Summary>,
 }
 
 impl Effects {
@@ -73,7 +75,9 @@ impl Effects {
             first_classes.push(first_classes[index] + 1 + ty.slots.len() as u32);
         }
         let (imports, summaries, written_anywhere) = Default::default();
-        let mut effects = Effects { graph, first_classes, imports, summaries, written_anywhere };
+        let all = || ClassSet(vec![u64::MAX; DISTINCT_CLASSES as usize / 64]);
+        let everything = unit.is_open.then(|| Summary { writes: all(), reaches: all() });
+        let mut effects = Effects { graph, first_classes, imports, summaries, written_anywhere, everything };
         for import in &unit.imports {
             let mut summary = Summary::default();
             for param in import.signature.params.iter().filter(|param| param.passing == Passing::Mutated) {
@@ -113,6 +117,7 @@ impl Effects {
     pub fn callee(&self, op: Op) -> Option<&Summary> {
         match op {
             Op::CallImport(import) => Some(&self.imports[import.index()]),
+            Op::CallMethod(_) if self.everything.is_some() => self.everything.as_ref(),
             _ => self.summaries.get(self.graph.node(op)?),
         }
     }

@@ -38,7 +38,7 @@ pub fn prepare(unit: &mut Unit, optimize: bool) {
     if !optimize {
         return;
     }
-    if !unit.globals.is_empty() {
+    if !unit.globals.is_empty() && !unit.is_open {
         with_function(unit, Unit::ENTRY, |unit, entry| _ = numbering::simplify(entry, unit, &effects));
         constant_globals::propagate(unit, &effects);
     }
@@ -91,7 +91,7 @@ fn improve(function: &mut Function, id: FunctionId, unit: &mut Unit, effects: &E
         tidy::tidy(function);
     }
     if hoist::add_preheaders(function) {
-        if promote_globals::promote(function, unit, effects) {
+        if !unit.is_open && promote_globals::promote(function, unit, effects) {
             ssa::convert(function);
         }
         uniqueness::remove_checks(function, unit);

@@ -1,0 +1,112 @@
+//! A program that grows between runs, and keeps its heap and globals.
+//!
+//! Threaded code holds the addresses of globals and method tables, so each run translates afresh.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use zyn_bytecode::{Addition, Extent, GlobalId, VerifiedModule, verify};
+use zyn_plugin::{LoadError, Registry};
+use zyn_runtime::{Context, NativeFn, OutOfMemory, Outcome, Output};
+
+use crate::Vm;
+use crate::machine::Machine;
+use crate::stack::{Needs, Stack};
+
+/// The first of a run of globals is a flag, which has this value while the others are moved out for a call.
+const ON_LOAN: u64 = 2;
+
+#[derive(Default)]
+pub struct Session {
+    loaded: Option<Loaded>,
+    /// Until the first run.
+    output: Option<Output>,
+    interrupt: Arc<AtomicBool>,
+}
+
+struct Loaded {
+    module: VerifiedModule,
+    context: Context,
+    natives: Vec<NativeFn>,
+    needs: Needs,
+    stack: Stack,
+}
+
+impl Session {
+    pub fn new(output: Output) -> Session {
+        Session { output: Some(output), ..Session::default() }
+    }
+
+    /// Setting it ends the current run with the panic `interrupted`, at its next call or turn of a loop.
+    pub fn interrupt(&self) -> Arc<AtomicBool> {
+        self.interrupt.clone()
+    }
+
+    pub fn module(&self) -> Option<&VerifiedModule> {
+        self.loaded.as_ref().map(|loaded| &loaded.module)
+    }
+
+    pub fn replace_output(&mut self, output: Output) -> Option<Output> {
+        match &mut self.loaded {
+            Some(loaded) => Some(loaded.context.replace_output(output)),
+            None => self.output.replace(output),
+        }
+    }
+
+    /// Verifies and links more code. After an error the session is empty.
+    pub fn append(&mut self, addition: Addition, registry: &Registry) -> Result<(), String> {
+        let (mut module, old, rest) = match self.loaded.take() {
+            None => {
+                (verify(addition.tables).map_err(|refusal| refusal.to_string())?, Extent::default(), None)
+            }
+            Some(Loaded { mut module, context, natives, needs, stack }) => {
+                let old = module.extent();
+                module.extend(addition).map_err(|(item, reason)| format!("{item:?}: {reason}"))?;
+                (module, old, Some((context, natives, needs, stack)))
+            }
+        };
+        let linked = registry.link_from(&module, old.imports).map_err(|error| error.to_string())?;
+        let load = |module: &mut VerifiedModule| -> Result<_, OutOfMemory> {
+            let Some((mut context, mut natives, needs, stack)) = rest else {
+                let context =
+                    Context::new(module, Vec::new(), self.output.take().unwrap_or_else(Output::standard))?;
+                let needs = Needs::default().with(module, old);
+                return Ok((context, linked, needs, Stack::new(needs)?));
+            };
+            context.extend(module)?;
+            natives.extend(linked);
+            let more = needs.with(module, old);
+            Ok((context, natives, more, if more == needs { stack } else { Stack::new(more)? }))
+        };
+        let (context, natives, needs, stack) =
+            load(&mut module).map_err(|OutOfMemory| LoadError::OutOfMemory.to_string())?;
+        self.loaded = Some(Loaded { module, context, natives, needs, stack });
+        Ok(())
+    }
+
+    /// Runs the latest entry. Each of `lent` is a run of globals, which gets its present value back if the
+    /// entry stops while it is on loan.
+    pub fn run(&mut self, lent: &[Range<GlobalId>]) -> Outcome {
+        let Some(Loaded { module, mut context, natives, needs, stack }) = self.loaded.take() else {
+            return Outcome { status: 0, panics: Vec::new() };
+        };
+        let saved: Vec<_> = lent.iter().map(|globals| context.save(globals.clone())).collect();
+        // SAFETY: `append` has linked every import, and sized the context and the stack for this module.
+        let machine =
+            unsafe { Machine::resume(&module, natives, context, stack, Some(self.interrupt.clone())) };
+        let mut vm = Vm { machine };
+        let outcome = vm.run();
+        let Machine { mut context, natives, stack, .. } = vm.machine;
+        for saved in saved {
+            context.restore_if(saved, |flag| flag == ON_LOAN);
+        }
+        self.loaded = Some(Loaded { module, context, natives, needs, stack });
+        outcome
+    }
+
+    /// Releases the globals, and counts the objects that are still alive.
+    pub fn count_leaks(&mut self) -> usize {
+        self.loaded.as_mut().map_or(0, |loaded| loaded.context.count_leaks())
+    }
+}
