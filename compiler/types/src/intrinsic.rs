@@ -71,7 +71,8 @@ intrinsics! {
 
     /// `<T>() -> bool`: whether `T` was inferred from a file.
     IsInferredRow = "is_inferred_row",
-    /// `<T, S>(S) -> S`: calls `S.field<F>(mut self, name: str, is_read: bool)` for each field of a struct or tuple.
+    /// `<T, S>(S) -> S`: calls `S.field<F>(mut self, name: str, is_read: bool, is_row_taken_whole: bool)`
+    /// for each field of a struct or tuple.
     FieldTypes = "field_types",
     /// `<T, S>(T, S) -> S`: calls `S.field<F>(mut self, value: F)` for each field.
     FieldValues = "field_values",

@@ -118,8 +118,7 @@ pub struct TypePool {
     handles: HashMap<TyKind, Ty>,
     pub adts: Vec<Adt>,
     pub interface_names: Vec<Rc<str>>,
-    /// With whether each field is read.
-    pub(crate) inferred_rows: Vec<(AdtId, Vec<bool>)>,
+    pub(crate) inferred_rows: Vec<crate::rows::InferredRow>,
 }
 
 /// A name is cut here, because a type of few nodes can spell out to exponential length.

@@ -1,18 +1,26 @@
-//! Which fields of the row types that were inferred from files the program looks at.
-
-use std::ops::Range;
+//! What the program looks at in the row types that were inferred from files.
+//!
+//! A field that nothing here marks is not read from its file, so whatever names a field or takes a struct
+//! apart must say so. Any other type counts as read in full.
 
 use crate::{AdtId, Ty, TyKind, TypePool};
 
+#[derive(Debug)]
+pub(crate) struct InferredRow {
+    id: AdtId,
+    is_named: Vec<bool>,
+    /// It is printed, compared, hashed or stored, so even a column that the type lacks would show.
+    is_taken_whole: bool,
+}
+
 impl TypePool {
-    /// Until it is told otherwise, none of the struct's fields is read.
     pub fn add_inferred_row(&mut self, id: AdtId) {
-        let fields = self.adt(id).variants[0].fields.len();
-        self.inferred_rows.push((id, vec![false; fields]));
+        let is_named = vec![false; self.adt(id).variants[0].fields.len()];
+        self.inferred_rows.push(InferredRow { id, is_named, is_taken_whole: false });
     }
 
     pub fn inferred_rows(&self) -> impl Iterator<Item = AdtId> {
-        self.inferred_rows.iter().map(|row| row.0)
+        self.inferred_rows.iter().map(|row| row.id)
     }
 
     fn inferred_row(&self, ty: Ty) -> Option<usize> {
@@ -24,14 +32,24 @@ impl TypePool {
         self.inferred_row(ty).is_some()
     }
 
-    /// Whatever names a field, or takes a struct apart, must say so here. Other types are passed over.
-    pub fn read_fields(&mut self, ty: Ty, fields: Range<usize>) {
+    pub fn name_field(&mut self, ty: Ty, field: usize) {
         if let Some(row) = self.inferred_row(ty) {
-            self.inferred_rows[row].1[fields].fill(true);
+            self.inferred_rows[row].is_named[field] = true;
         }
     }
 
+    pub fn take_whole(&mut self, ty: Ty) {
+        if let Some(row) = self.inferred_row(ty) {
+            self.inferred_rows[row].is_taken_whole = true;
+        }
+    }
+
+    pub fn is_taken_whole(&self, ty: Ty) -> bool {
+        self.inferred_row(ty).is_none_or(|row| self.inferred_rows[row].is_taken_whole)
+    }
+
     pub fn is_field_read(&self, ty: Ty, field: usize) -> bool {
-        self.inferred_row(ty).is_none_or(|row| self.inferred_rows[row].1[field])
+        self.is_taken_whole(ty)
+            || self.inferred_row(ty).is_some_and(|row| self.inferred_rows[row].is_named[field])
     }
 }

@@ -56,6 +56,8 @@ pub struct Options {
     pub guards_formulas: bool,
     /// The row type came from a sample of the file, and not from the script's author.
     pub is_inferred: bool,
+    /// Rows of that type are printed, compared or stored, so a key that it lacks would be missed.
+    pub is_taken_whole: bool,
 }
 
 pub fn pairs(words: &Array<String>) -> Result<Vec<(String, String)>, Stop> {
@@ -98,6 +100,7 @@ impl Options {
                 ("lossy", _) => options.is_lossy = value == "true",
                 ("follow", _) => options.follows = value == "true",
                 ("guard_formulas", _) => options.guards_formulas = value == "true",
+                ("whole", _) => options.is_taken_whole = value == "true",
                 ("inferred", _) => options.is_inferred = value == "true",
                 _ => return Err(format!("the option {} needs a newer Zyn", quoted(name))),
             }

@@ -29,7 +29,7 @@ impl Checker<'_> {
         };
         let ty = self.terms.pool.adt(id).variants[0].fields[position as usize].ty;
         if let Some(row) = self.terms.resolve(term).pooled() {
-            self.terms.pool.read_fields(row, position as usize..position as usize + 1);
+            self.terms.pool.name_field(row, position as usize);
         }
         let arguments = self.terms.arguments(term);
         Some((position, self.terms.instantiate(ty, &arguments)))

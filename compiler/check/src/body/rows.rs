@@ -81,7 +81,7 @@ impl Checker<'_> {
                 self.terms.unify(row, ty.into());
                 if checks_all {
                     let count = self.terms.pool.fields(ty, 0).len();
-                    self.terms.pool.read_fields(ty, 0..count);
+                    (0..count).for_each(|field| self.terms.pool.name_field(ty, field));
                 }
             }
             None => _ = self.terms.unify(row, Term::UNKNOWN),

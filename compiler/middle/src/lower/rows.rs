@@ -61,11 +61,12 @@ impl Builder<'_, '_> {
         self.function.results = self.walk_results(walk)?;
         let (mut state, mut made) = (self.add_param(visitor)?, Values::new());
         self.function.moved_params = (0..state.len()).collect();
+        let is_whole = self.cx.program.types().is_taken_whole(row);
         for (position, &(field, ref range)) in self.cx.record(row, 0)?.fields.iter().enumerate() {
             let is_read = self.cx.program.types().is_field_read(row, position);
             if !builds {
                 let name = self.field_name(row, position);
-                state.extend([self.text(&name), self.int(is_read.into())]);
+                state.extend([self.text(&name), self.int(is_read.into()), self.int(is_whole.into())]);
                 state = self.visit_field(visitor, field, &state)?;
             } else if is_read {
                 let results = self.visit_field(visitor, field, &state)?;

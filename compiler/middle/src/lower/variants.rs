@@ -94,7 +94,7 @@ impl Builder<'_, '_> {
     pub fn fields(&mut self, ty: Ty, variant: u32, values: &[Value]) -> Lowered<Vec<(Ty, Values)>> {
         let payload = self.payload(ty, variant, values)?;
         let record = self.cx.record(ty, variant)?;
-        self.cx.program.types().read_fields(ty, 0..record.fields.len());
+        self.cx.program.types().take_whole(ty);
         Ok(record.fields.iter().map(|(field, range)| (*field, payload[range.clone()].into())).collect())
     }
 

@@ -136,6 +136,15 @@ pub fn find(
             input.consume(blank.record.end, blank.record.lines);
             continue;
         }
+        if options.names.len() > 1
+            && let [first, second, ..] = fits.iter().filter(|fit| rank(fit).0 == 1).collect::<Vec<_>>()[..]
+        {
+            let [first, second] =
+                [first, second].map(|fit| quoted(parsers[fit.candidate].separator().as_slice()));
+            let fault =
+                format!("the separator could be {first} or {second}; set `separator` in `LoadOptions`");
+            return Err(input.fault_at(0, &fault));
+        }
         let is_told = options.header_line.is_some() || !options.names.is_empty();
         if is_told || best.found == wanted.len() || best.found >= 2 && 2 * best.found > wanted.len() {
             let note = explain_titles(input, &titles, best)?;

@@ -47,9 +47,7 @@ pub fn start(
     };
     let format = format_of(&mut input, &options)?;
     if format == Some(Format::JsonLines) {
-        // A key can be missed only by a program that takes rows whole.
-        let is_whole = options.is_inferred && fields.iter().all(|field| field.ty.is_some());
-        let new_keys = if is_whole { NewKeys::Refused } else { NewKeys::Skipped };
+        let new_keys = if options.is_taken_whole { NewKeys::Refused } else { NewKeys::Skipped };
         let converters = converters(None, &|at| at);
         let records = JsonLines::new(names, new_keys, options.is_lossy);
         return Ok(Some(Box::new(Rows::new(input, records, converters, options))));

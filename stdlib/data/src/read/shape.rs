@@ -134,17 +134,20 @@ impl Shape {
 }
 
 pub fn find(input: &mut Input, format: Option<Format>, options: &Options) -> Result<Table, String> {
+    if !options.names.is_empty() {
+        return header::find(input, format, options, &[])?.ok_or_else(|| super::infer::empty(input));
+    }
     header::skip_to_header(input, options)?;
-    let is_told = options.header_line.is_some() || !options.names.is_empty();
+    let is_told = options.header_line.is_some();
     let mut shapes = Vec::new();
     for mut parser in header::candidates(format, options) {
         let shape = Shape::of(survey(&mut parser, input, options)?);
         shapes.push((if is_told { Shape { header: 0, ..shape } } else { shape }, parser));
     }
     shapes.retain(|(shape, _)| !shape.lines.is_empty());
-    let rank = |(shape, parser): &(Shape, Delimited)| match shape.lines[0].width {
-        width if is_told => (width == options.names.len(), Some((false, width, false))),
-        _ => (false, shape.rank(parser.separator())),
+    let rank = |(shape, parser): &(Shape, Delimited)| match is_told {
+        true => Some((false, shape.lines[0].width, false)),
+        false => shape.rank(parser.separator()),
     };
     let (shape, parser) =
         shapes.into_iter().rev().max_by_key(rank).ok_or_else(|| super::infer::empty(input))?;
