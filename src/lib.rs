@@ -17,16 +17,20 @@
 mod bundles;
 mod evaluate;
 mod files;
+mod profile;
 mod session;
+mod testing;
 
 use std::borrow::Cow;
 
 pub use bundles::{BundleError, open_bundle, relocate};
 pub use files::{Disk, read_source};
+pub use profile::{Profile, profile};
 pub use session::{Ending, Entered, Session};
+pub use testing::Tested;
 pub use zyn_bytecode::{Module, VerifiedModule, disassemble, encode};
 use zyn_compiler::{Column, Library, UnitId};
-pub use zyn_compiler::{Diagnostic, EntryOptions, Failure, Options, Report, VALUE, Value};
+pub use zyn_compiler::{Diagnostic, EntryOptions, Failure, Options, Purpose, Report, Test, VALUE, Value};
 use zyn_data::InferredColumn;
 pub use zyn_native::{Native, OpenError, Program};
 pub use zyn_plugin::LinkError;

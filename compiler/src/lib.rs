@@ -13,13 +13,14 @@ pub use session::{EntryOptions, Session, Value};
 use zyn_bytecode::{VerifiedModule, VerifyError};
 pub use zyn_check::{Checked, VALUE};
 pub use zyn_check::{Column, Files, Library, UnitId};
-pub use zyn_middle::{Evaluator, FINISHED, Job, Unevaluated};
+pub use zyn_middle::{Evaluator, FINISHED, Job, Purpose, Test, Unevaluated};
 use zyn_plan::Plan;
 pub use zyn_source::{Diagnostic, Severity, Sources, limits, nearest, render};
 pub use zyn_types::Program;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
+    pub purpose: Purpose,
     pub optimize: bool,
     /// The calls and turns of loops that one `comptime` may take.
     pub comptime_fuel: u64,
@@ -29,7 +30,12 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { optimize: true, comptime_fuel: limits::COMPTIME_FUEL, explain: false }
+        Options {
+            purpose: Purpose::Run,
+            optimize: true,
+            comptime_fuel: limits::COMPTIME_FUEL,
+            explain: false,
+        }
     }
 }
 
@@ -63,6 +69,8 @@ pub struct Report<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// The traits of each function, what was folded, and where streams are fused or collected.
     pub explanation: String,
+    /// For [`Purpose::Test`].
+    pub tests: Vec<Test>,
     program: Checked<'a>,
 }
 
@@ -83,13 +91,18 @@ impl Report<'_> {
 
     fn generate(&mut self, options: Options, evaluator: &dyn Evaluator) -> Result<VerifiedModule, Failure> {
         self.collect()?;
-        let Options { optimize, comptime_fuel, explain } = options;
+        let Options { purpose, optimize, comptime_fuel, explain } = options;
         let mut plan = Plan::of(&mut self.program, optimize);
         let mut found = std::mem::take(&mut plan.diagnostics);
         let mut module = None;
         if !found.iter().any(Diagnostic::is_error) {
-            match zyn_middle::compile(&mut plan, zyn_middle::Options { optimize, comptime_fuel }, evaluator) {
-                Ok((compiled, folds)) => {
+            match zyn_middle::compile(
+                &mut plan,
+                zyn_middle::Options { purpose, optimize, comptime_fuel },
+                evaluator,
+            ) {
+                Ok(zyn_middle::Compiled { module: compiled, folds, tests }) => {
+                    self.tests = tests;
                     self.explanation.extend(explain.then(|| explain::explain(&mut plan, &compiled, &folds)));
                     module = Some(compiled);
                 }
@@ -118,6 +131,7 @@ pub fn compile<'a>(
     if program.may_have_lazy_results() {
         program = zyn_check::check(name, text, files, host, &Plan::lazy_arguments(&mut program));
     }
-    let mut report = Report { diagnostics: Vec::new(), explanation: String::new(), program };
+    let mut report =
+        Report { diagnostics: Vec::new(), explanation: String::new(), tests: Vec::new(), program };
     (report.generate(options, host), report)
 }

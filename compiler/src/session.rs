@@ -99,7 +99,7 @@ impl<'a> Session<'a> {
         }
         let retired = [&self.retired[..], &self.latest.shadowed].concat();
         let entry = Entry { retired: &retired, has_replaced_impl: self.latest.has_replaced_impl };
-        let options = zyn_middle::Options { optimize, comptime_fuel };
+        let options = zyn_middle::Options { optimize, comptime_fuel, ..Default::default() };
         let compiled = self.middle.compile(&mut plan, entry, base, is_kept, options, self.evaluator);
         diagnostics.append(&mut self.program.take_diagnostics());
         compiled.map_err(|error| diagnostics.push(*error)).ok()

@@ -18,7 +18,12 @@ pub trait Engine {
 
     /// Runs the module's entry, and its cleanup after a panic. Then flushes the output.
     fn run(&mut self) -> Outcome {
-        let Module { entry, cleanup, .. } = *self.module();
+        self.run_from(self.module().entry)
+    }
+
+    /// The same for any function that [`call`](Self::call) can run.
+    fn run_from(&mut self, entry: FunctionId) -> Outcome {
+        let cleanup = self.module().cleanup;
         let mut outcome = Outcome { status: 0, panics: Vec::new() };
         let mut stopped = self.call(entry).map(|status| outcome.status = status);
         while let Err((stop, trace)) = stopped

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// The names of the [`Command`]s, known without building clap's parser.
-pub const COMMANDS: [&str; 7] = ["run", "compile", "build", "check", "dis", "explain", "help"];
+pub const COMMANDS: [&str; 8] = ["run", "compile", "build", "check", "dis", "explain", "test", "help"];
 
 #[derive(Parser)]
 #[command(name = "zyn", version, about)]
@@ -59,6 +59,8 @@ pub enum Command {
         #[command(flatten)]
         compiler: Compiler,
     },
+    /// Run the `test` blocks of files
+    Test(super::test::Test),
 }
 
 #[derive(Args, Default)]
@@ -71,6 +73,9 @@ pub struct Run {
     /// The processors that the machine code is for [default: native]
     #[arg(long, requires = "native")]
     pub cpu: Option<Cpu>,
+    /// Report the time spent in each function and line, on standard error
+    #[arg(long, conflicts_with = "native")]
+    pub profile: bool,
     /// Fail with status 3 if objects are still live when the program ends
     #[arg(long)]
     pub check_leaks: bool,

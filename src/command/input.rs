@@ -57,18 +57,23 @@ pub fn load_portable(zyn: &Zyn, file: &Path, options: Options) -> Step<Module> {
     Ok(if is_bundle(file) { module.into_module() } else { zyn::relocate(module, file) })
 }
 
-pub fn explain(zyn: &Zyn, file: &Path, options: Options) -> Step<String> {
+/// Compiles a source file, and takes what is wanted from the report.
+pub fn with_report<T>(
+    zyn: &Zyn,
+    file: &Path,
+    options: Options,
+    wanted: impl FnOnce(&Report) -> T,
+) -> Step<(VerifiedModule, T)> {
     if is_bundle(file) {
         return Err(error(
             REFUSED,
-            format_args!("cannot explain `{}`: a bundle has no source", file.display()),
+            format_args!("`{}` is a bundle, and this needs the source", file.display()),
         ));
     }
     let text = zyn::read_source(file).map_err(|reason| unreadable(file, &reason))?;
-    let (module, report) =
-        zyn.compile(file.to_string_lossy().into_owned(), text, Options { explain: true, ..options });
-    let explanation = report.explanation.clone();
-    conclude(module, report).map(|_| explanation)
+    let (module, report) = zyn.compile(file.to_string_lossy().into_owned(), text, options);
+    let wanted = wanted(&report);
+    conclude(module, report).map(|module| (module, wanted))
 }
 
 pub fn compile(zyn: &Zyn, name: String, text: String, options: Options) -> Step<VerifiedModule> {

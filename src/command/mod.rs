@@ -8,8 +8,10 @@ mod input;
 #[cfg_attr(not(feature = "native"), path = "no_native.rs")]
 mod native;
 mod output;
+mod profile;
 mod run;
 mod status;
+mod test;
 
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
@@ -40,8 +42,11 @@ pub fn execute(command: Command) -> u8 {
                 .and_then(|listing| output::print(&listing))
         }
         Command::Explain { file, compiler } => {
-            input::explain(&zyn, &file, compiler.options()).and_then(|text| output::print(&text))
+            let options = Options { explain: true, ..compiler.options() };
+            input::with_report(&zyn, &file, options, |report| report.explanation.clone())
+                .and_then(|(_, text)| output::print(&text))
         }
+        Command::Test(request) => test::test(&zyn, request),
     };
     outcome.unwrap_or_else(|status| status)
 }

@@ -3,15 +3,16 @@
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use zyn::{Output, Program, Zyn};
+use zyn::{Options, Output, Program, Purpose, Zyn};
 
 use super::arguments::Run;
 use super::ending::{program_arguments, run_to_end};
-use super::status::Step;
-use super::{input, native};
+use super::status::{Step, tell};
+use super::{input, native, profile};
 
 pub fn run(zyn: &Zyn, request: Run) -> Step<u8> {
-    let options = request.compiler.options();
+    let purpose = if request.profile { Purpose::Profile } else { Purpose::Run };
+    let options = Options { purpose, ..request.compiler.options() };
     let run_native = |program: Program, args| {
         run_to_end(
             zyn.load_native(&ManuallyDrop::new(program), args, Output::standard()),
@@ -34,5 +35,12 @@ pub fn run(zyn: &Zyn, request: Run) -> Step<u8> {
     if request.native {
         return run_native(native::in_memory(&module, request.cpu)?, args);
     }
-    run_to_end(zyn.load(&module, args, Output::standard()), request.check_leaks)
+    match zyn.load(&module, args, Output::standard()) {
+        Ok(vm) if request.profile => {
+            let (status, times) = zyn::profile(&module, vm, |vm| run_to_end(Ok(vm), request.check_leaks));
+            tell(profile::report(&times));
+            status
+        }
+        loaded => run_to_end(loaded, request.check_leaks),
+    }
 }

@@ -85,7 +85,8 @@ fn damaged_scripts_never_break_the_compiler() {
         for _ in 0..[1, 1, 1, 2, 4][random.usize(..5)] {
             text = mutate(&text, &mut random);
         }
-        let options = Options { optimize: random.bool(), comptime_fuel: 10_000, explain: true };
+        let options =
+            Options { optimize: random.bool(), comptime_fuel: 10_000, explain: true, ..Options::default() };
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
             let (module, report) = zyn.compile(path.display().to_string(), text.clone(), options);
             let rendered = report.render(false);

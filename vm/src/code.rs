@@ -73,6 +73,7 @@ pub enum Family {
     NewArray,
 
     Poll,
+    Note,
     Jump,
     Branch,
     Switch,

@@ -3,7 +3,7 @@
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use zyn_bytecode::{Extent, FunctionId, SelectorId, TypeId, VerifiedModule};
 use zyn_runtime::{Context, NativeFn, OutOfMemory, Output, Stop, Trace};
@@ -25,6 +25,8 @@ pub struct Machine<'m> {
     pub natives: Vec<NativeFn>,
     /// If there is one, each call and each turn of a loop looks at it.
     pub interrupt: Option<Arc<AtomicBool>>,
+    /// If there is one, it is kept at the site that is running.
+    pub site: Option<Arc<AtomicU32>>,
     /// By function.
     entries: Addresses,
     /// By the address of its first cell.
@@ -65,6 +67,7 @@ impl<'m> Machine<'m> {
             context,
             stack,
             interrupt,
+            site: None,
             module,
             natives,
             entries: vec![Cell::new(0); module.functions.len()].into(),

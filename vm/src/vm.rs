@@ -1,5 +1,8 @@
 //! The interpreter as its users see it.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+
 use zyn_bytecode::{FunctionId, Module, VerifiedModule};
 use zyn_plugin::{LoadError, Registry};
 use zyn_runtime::{Context, Engine, Object, OutOfMemory, Outcome, Output, Ref, Stop, Trace};
@@ -45,6 +48,12 @@ impl<'m> Vm<'m> {
         heap.allow(usize::MAX);
         // SAFETY: the caller of a function owns the references among its results.
         outcome.map(|bits| unsafe { Object::owned(heap, Ref::from_bits(bits as u64)) })
+    }
+
+    /// Makes a program that has not run yet keep this word at the number of the site that it is running,
+    /// or has called the library from. That costs a dispatch for each line.
+    pub fn note_sites(&mut self) -> Arc<AtomicU32> {
+        self.machine.site.get_or_insert_with(|| Arc::new(AtomicU32::new(u32::MAX))).clone()
     }
 
     pub fn output(&self) -> &Output {

@@ -84,8 +84,9 @@ impl Checker<'_> {
                 self.aliases.push(AliasDecl { home, item: id, arity, ty: None, is_resolving: false });
                 Item::Alias(AliasId::from_index(self.aliases.len() - 1))
             }
-            &ItemKind::Test { body, .. } => {
-                self.add_function(Symbol::MISSING, item.span, Owner::Free, Source::Test(body));
+            ItemKind::Test { name, body, .. } => {
+                let name = self.names.intern(&format!("test \"{name}\""));
+                self.add_function(name, item.span, Owner::Free, Source::Test(*body));
                 Item::Broken
             }
             ItemKind::Impl(_) | ItemKind::Import { .. } | ItemKind::FromImport { .. } => Item::Broken,

@@ -264,7 +264,6 @@ impl Checker<'_> {
         let name = self.text(decl.name);
         let owner = match (decl.source, decl.owner) {
             (Source::TopLevel, _) => return "<top level>".into(),
-            (Source::Test(_), _) => return "<test>".into(),
             (Source::FieldDefault(adt, ..), _) => Some(self.terms.pool.adt(adt).name.to_string()),
             (_, Owner::Free) => None,
             (_, Owner::Interface(owner, _)) => {

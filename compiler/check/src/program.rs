@@ -11,7 +11,7 @@ use zyn_types::{
 
 use crate::bounds::is_native;
 use crate::checker::Checker;
-use crate::declarations::{Owner, State};
+use crate::declarations::{Owner, Source, State};
 use crate::terms::Head;
 use crate::{Files, Library};
 
@@ -133,6 +133,15 @@ impl Program for Checked<'_> {
             .map(FunctionId::from_index)
             .filter(|&id| !self.is_library_function(id))
             .collect()
+    }
+
+    fn tests(&self) -> Vec<FunctionId> {
+        let main_file = self.0.top_level.last().map(|id| self.0.functions[id.index()].span.file);
+        let is_test = |id: &FunctionId| {
+            let function = &self.0.functions[id.index()];
+            matches!(function.source, Source::Test(_)) && Some(function.span.file) == main_file
+        };
+        self.user_functions().into_iter().filter(is_test).collect()
     }
 
     fn is_library_function(&self, id: FunctionId) -> bool {

@@ -15,12 +15,35 @@ mod session;
 pub use comptime::{Evaluator, Fold, Job, Unevaluated};
 pub use lower::FINISHED;
 pub use session::{CompiledEntry, Entry, Session};
-use zyn_bytecode::{Extent, Module};
+use zyn_bytecode::{Extent, FunctionId, Module};
 use zyn_source::{Diagnostic, limits};
 use zyn_types::Program;
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Run,
+    /// Every instruction has a site.
+    Profile,
+    /// The entry runs no `main` and drops no global. It gives [`FINISHED`], and so does each test.
+    Test,
+}
+
+#[derive(Clone, Debug)]
+pub struct Test {
+    pub name: String,
+    pub function: FunctionId,
+}
+
+pub struct Compiled {
+    pub module: Module,
+    pub folds: Vec<Fold>,
+    pub tests: Vec<Test>,
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
+    pub purpose: Purpose,
     pub optimize: bool,
     /// The calls and turns of loops that one `comptime` may take.
     pub comptime_fuel: u64,
@@ -28,7 +51,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { optimize: true, comptime_fuel: limits::COMPTIME_FUEL }
+        Options { purpose: Purpose::Run, optimize: true, comptime_fuel: limits::COMPTIME_FUEL }
     }
 }
 
@@ -37,9 +60,22 @@ pub fn compile(
     program: &mut dyn Program,
     options: Options,
     evaluator: &dyn Evaluator,
-) -> Result<(Module, Vec<Fold>), Box<Diagnostic>> {
-    let mut unit = lower::lower(program, options.optimize)?;
+) -> Result<Compiled, Box<Diagnostic>> {
+    let mut unit = lower::lower(program, options)?;
     let folds = comptime::settle(&mut unit, program.sources(), options, evaluator)?;
     opt::prepare(&mut unit, options.optimize);
-    Ok((emit::emit(&mut unit, program.sources(), Extent::default()).tables, folds))
+    let module = emit::emit(&mut unit, program.sources(), Extent::default()).tables;
+    let test = |function: FunctionId| {
+        let title = &module.functions[function.index()].name;
+        Test {
+            name: title
+                .strip_prefix("test \"")
+                .and_then(|name| name.strip_suffix('"'))
+                .unwrap_or(title)
+                .to_owned(),
+            function,
+        }
+    };
+    let tests = unit.roots.into_iter().map(test).collect();
+    Ok(Compiled { module, folds, tests })
 }

@@ -183,6 +183,10 @@ impl Program for Plan<'_> {
         self.analysis.program.user_functions()
     }
 
+    fn tests(&self) -> Vec<FunctionId> {
+        self.analysis.program.tests()
+    }
+
     fn is_library_function(&self, id: FunctionId) -> bool {
         id.index() < FIRST_COPY && self.analysis.program.is_library_function(id)
     }

@@ -140,6 +140,8 @@ pub trait Program {
 
     /// All that the user wrote, top-level code and tests included; in a session, in its latest entry.
     fn user_functions(&self) -> Vec<FunctionId>;
+    /// The `test` blocks of the main file. Each takes nothing and gives `()`, and has its name.
+    fn tests(&self) -> Vec<FunctionId>;
     fn is_library_function(&self, id: FunctionId) -> bool;
     /// Of a `Comptime`'s value, or of the value of one of its inputs. Only a planned program knows any.
     fn inputs(&mut self, _function: FunctionId, _value: ExprId) -> Vec<Input> {

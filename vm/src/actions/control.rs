@@ -1,7 +1,7 @@
 //! Tests, jumps and the ways in which a run ends.
 
 use std::marker::PhantomData;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use zyn_bytecode::Condition;
 pub use zyn_runtime::Failure;
@@ -62,6 +62,15 @@ action!(
             flag.store(false, Ordering::Relaxed);
             return state.fail(Failure::Interrupted);
         }
+        state.next::<K>()
+    }
+);
+
+action!(
+    /// Writes the site `imm` to the word at `extra`, for a profiler to sample.
+    Note,
+    |state, _, _| {
+        (*pointer::<AtomicU32>(state.cell().extra)).store(state.cell().imm as u32, Ordering::Relaxed);
         state.next::<K>()
     }
 );

@@ -60,7 +60,7 @@ type Counts = (
 );
 
 type Control = (
-    Do<(Poll, Jump, Call, CallNative, Translate, Expose, ReturnNothing, Halt)>,
+    Do<(Poll, Note, Jump, Call, CallNative, Translate, Expose, ReturnNothing, Halt)>,
     Do<CallMethod, Reg2>,
     Computed<Switch>,
     Value<Return>,

@@ -29,8 +29,8 @@ fn repeatable_handlers() -> impl Iterator<Item = (HandlerId, Pattern)> {
     // The system heap has no quick way to allocate.
     let is_unused =
         |pattern: &Pattern| zyn_runtime::SMALL_BYTES == 0 && pattern[0].0.kind.0 == Family::Allocate;
-    // No instruction gives this one, so it has a test of its own.
-    let polls = |pattern: &Pattern| pattern[0].0.kind.0 == Family::Poll;
+    // No instruction gives these, so they have a test of their own.
+    let polls = |pattern: &Pattern| matches!(pattern[0].0.kind.0, Family::Poll | Family::Note);
     (0..)
         .map(HandlerId)
         .zip(all)
@@ -90,14 +90,16 @@ fn no_handler_grows_the_native_stack() {
 }
 
 #[test]
-fn polling_leaves_the_native_stack_alone() {
+fn polling_and_noting_leave_the_native_stack_alone() {
     use super::program::*;
     let count = || {
         let turns = branch(Condition::IntLt, r(0), Int(1_000_000), 1);
         let code = [int(IntOp::Add, 0, Int(0), Int(0)), int(IntOp::Add, 0, r(0), Int(1)), turns];
         Program::new()
             .with_entry(code)
-            .run_after(|machine| machine.interrupt = Some(Default::default()))
+            .run_after(|machine| {
+                (machine.interrupt, machine.site) = (Some(Default::default()), Some(Default::default()))
+            })
             .outcome
             .panics
     };

@@ -328,7 +328,15 @@ impl Writer {
                 ret(&[a])
             }
             F::ReturnNothing => ret(&[]),
-            F::Fetch | F::Adopt | F::CallMethod | F::Expose | F::Translate | F::Panic | F::Halt => {
+            F::Poll
+            | F::Note
+            | F::Fetch
+            | F::Adopt
+            | F::CallMethod
+            | F::Expose
+            | F::Translate
+            | F::Panic
+            | F::Halt => {
                 unreachable!("{family:?} starts no instruction here")
             }
         })

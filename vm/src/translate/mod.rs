@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use emitter::{Emitter, Input};
 use liveness::Liveness;
-use zyn_bytecode::{FunctionId, Label};
+use zyn_bytecode::{FunctionId, Instr, Label, SiteId};
 
 use crate::actions::Link;
 use crate::code::{Cell, Code, Family, Opcode, Operands};
@@ -66,6 +66,7 @@ pub fn steps(machine: &Machine, function: FunctionId) -> Vec<Step> {
 
     let mut translator = Translator::new(machine, function.registers, Liveness::new(&function.code));
     let mut starts = Vec::with_capacity(function.code.len());
+    let mut noted_line = None;
     for (at, instr) in (0..).zip(&function.code) {
         if is_label[at as usize] {
             translator.out.forget();
@@ -74,6 +75,22 @@ pub fn steps(machine: &Machine, function: FunctionId) -> Vec<Step> {
         starts.push(translator.out.steps.len());
         if let Some(flag) = machine.interrupt.as_ref().filter(|_| at == 0 || may_repeat[at as usize]) {
             translator.out.emit_bare(Family::Poll).extra = address(Arc::as_ptr(flag));
+        }
+        if let Some(word) = &machine.site {
+            let line = |site: SiteId| {
+                Some(machine.module.sites[site.index()])
+                    .filter(|site| !site.hidden)
+                    .map(|site| (site.file, site.line))
+            };
+            noted_line = noted_line.filter(|_| !is_label[at as usize]);
+            if let Some(site) =
+                function.site_at(at).filter(|&site| line(site).is_some() && line(site) != noted_line)
+            {
+                let cell = translator.out.emit_bare(Family::Note);
+                (cell.imm, cell.extra, noted_line) = (site.0.into(), address(Arc::as_ptr(word)), line(site));
+            }
+            noted_line =
+                noted_line.filter(|_| !matches!(instr, Instr::Call { .. } | Instr::CallMethod { .. }));
         }
         translator.lower(instr);
     }

@@ -6,7 +6,7 @@ use super::layout::{Piece, lay_out};
 use super::moves::{self, Transfer};
 use super::registers::Registers;
 use super::tables::Tables;
-use crate::ir::{BlockId, Const, ExitKind, Function, Inst, Location, Op, Value};
+use crate::ir::{BlockId, Const, ExitKind, Function, Inst, Location, Op, OriginId, Value};
 
 pub struct Code {
     pub instrs: Vec<Instr>,
@@ -42,7 +42,7 @@ impl Generator<'_, '_> {
                     inst.op,
                     Op::Retain | Op::Release | Op::Load(Location::Global(_)) | Op::Store(Location::Global(_))
                 );
-            if !cannot_panic {
+            if !cannot_panic || self.tables.gives_all_sites() && inst.origin != OriginId::default() {
                 self.piece.sites.push((self.piece.instrs.len() as u32, self.tables.site(inst.origin)));
             }
             self.piece.instrs.push(instr);

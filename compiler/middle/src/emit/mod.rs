@@ -44,5 +44,8 @@ pub fn emit(unit: &mut Unit, sources: &Sources, base: Extent) -> Addition {
             sites,
         });
     }
-    tables.into_addition(functions, &conventions)
+    let roots = unit.roots.iter().map(|&root| tables.function(root)).collect();
+    let addition = tables.into_addition(functions, &conventions);
+    unit.roots = roots;
+    addition
 }

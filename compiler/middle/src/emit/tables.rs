@@ -8,6 +8,7 @@ use zyn_bytecode::{
 use zyn_source::{Sources, deeper};
 
 use super::conventions::Conventions;
+use crate::Purpose;
 use crate::ir::{Op, Origin, OriginId, Unit};
 
 /// Entries of another table, numbered in the order of their first use.
@@ -91,6 +92,10 @@ impl<'a> Tables<'a> {
             }
         }
         ConstantId(self.constants.numbers[&id.0])
+    }
+
+    pub fn gives_all_sites(&self) -> bool {
+        self.unit.purpose == Purpose::Profile
     }
 
     pub fn site(&mut self, origin: OriginId) -> SiteId {

@@ -9,6 +9,7 @@ use zyn_bytecode::{
 use zyn_source::Span;
 
 use super::{Const, Function, Location, Op};
+use crate::Purpose;
 
 /// Indexes [`Unit::origins`]. The default is [`Origin::Generated`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -54,7 +55,8 @@ pub struct Unit {
     /// The first is the entry.
     pub functions: Vec<Function>,
     pub types: Vec<ObjectType>,
-    /// Functions that the host calls, beside the entry and the cleanup.
+    pub purpose: Purpose,
+    /// Functions that the host calls, beside the entry and the cleanup. Emission gives them their new numbers.
     pub roots: Vec<FunctionId>,
     pub imports: Vec<Import>,
     pub impure_imports: Vec<ImportId>,

@@ -3,16 +3,17 @@
 //! A global that no function names is a variable of the entry function, and so lives in registers.
 
 use zyn_bytecode::{self as code, Condition, Slot};
-use zyn_types::{Definition, Global, GlobalId, Instance, Program, Ty, TyKind};
+use zyn_types::{Definition, FunctionId, Global, GlobalId, Instance, Program, Ty, TyKind};
 
 use super::Lowered;
 use super::builder::{Builder, Frame};
 use super::dispatch::Method;
 use super::place::{Root, Spot};
 use super::scope::Duty;
+use crate::Purpose;
 use crate::ir::{Const, Location, Op, SetFlag, Value, Values};
 
-/// What an entry of a session gives if it runs to its end, which tells that from `os.exit`.
+/// What a test, or an entry of a session, gives if it runs to its end, which tells that from `os.exit`.
 pub const FINISHED: i64 = i64::MIN;
 
 /// The values of a shared global's flag. Only a session marks loans.
@@ -59,8 +60,8 @@ impl Builder<'_, '_> {
             }
         }
         self.forget_place();
-        let mut status = self.int(if self.cx.unit.is_open { FINISHED } else { 0 });
-        if let Some(function) = self.cx.program.main()
+        let mut status = self.int(if self.keeps_globals() { FINISHED } else { 0 });
+        if let Some(function) = self.cx.program.main().filter(|_| !self.keeps_globals())
             && let [result] = self.call_instance(&Instance { function, arguments: [].into() }, &[])?[..]
         {
             status = result;
@@ -71,6 +72,20 @@ impl Builder<'_, '_> {
             self.run_destructors();
         }
         self.give(&[status]);
+        Ok(())
+    }
+
+    /// Whether more code runs after the top-level code, and may use any global.
+    fn keeps_globals(&self) -> bool {
+        self.cx.unit.is_open || self.cx.unit.purpose == Purpose::Test
+    }
+
+    pub fn define_test(&mut self, function: FunctionId) -> Lowered<()> {
+        self.function.name = self.cx.program.function(function).name.clone();
+        self.function.results = vec![Slot::Int];
+        self.call_instance(&Instance { function, arguments: [].into() }, &[])?;
+        let finished = self.int(FINISHED);
+        self.give(&[finished]);
         Ok(())
     }
 
@@ -91,7 +106,7 @@ impl Builder<'_, '_> {
 
     pub fn declare_global(&mut self, id: GlobalId, values: &Values) -> Lowered<()> {
         let Global { ty, is_shared, .. } = self.cx.globals.declared[id.index()];
-        let spot = if is_shared || self.in_thunk || self.cx.unit.is_open {
+        let spot = if is_shared || self.in_thunk || self.keeps_globals() {
             let (flag, spot) = self.shared_global(id)?;
             self.store(&spot, values)?;
             self.set_flag(flag, SET);
@@ -99,7 +114,7 @@ impl Builder<'_, '_> {
                 return Ok(());
             }
             self.cx.unit.set_flags.push(SetFlag { flag, calls_before: self.cx.unit.top_level_calls.len() });
-            if !self.cx.unit.is_open && self.cx.is_drop_observed(ty)? {
+            if !self.keeps_globals() && self.cx.is_drop_observed(ty)? {
                 self.scopes[0].push(Duty::DropGlobal(id));
             }
             spot
@@ -157,7 +172,7 @@ impl Builder<'_, '_> {
         let count = if self.cx.unit.is_open { 0 } else { self.cx.globals.declared.len() };
         for index in (0..count).rev() {
             let Global { ty, is_shared, .. } = self.cx.globals.declared[index];
-            if is_shared && self.cx.is_drop_observed(ty)? {
+            if (is_shared || self.keeps_globals()) && self.cx.is_drop_observed(ty)? {
                 self.drop_global(GlobalId::from_index(index))?;
             }
         }

@@ -35,8 +35,8 @@ use zyn_source::{Diagnostic, Span, limits};
 use zyn_types::tree::ExprId;
 use zyn_types::{Input, Instance, Program, Ty, TyKind};
 
-use crate::Entry;
 use crate::ir::{Function, Origin, Unit};
+use crate::{Entry, Options, Purpose};
 use builder::Builder;
 pub use entry::FINISHED;
 pub use lasting::Lasting;
@@ -77,6 +77,7 @@ enum Wanted {
 
 enum Job {
     Entry,
+    Test(zyn_types::FunctionId),
     Wanted(Wanted),
     Closure(closure::Closure),
 }
@@ -102,8 +103,9 @@ struct Lowering<'p> {
     has_replaced_impl: bool,
 }
 
-pub fn lower(program: &mut dyn Program, folds: bool) -> Result<Unit, Box<Diagnostic>> {
-    let mut lowering = Lowering::new(program, folds, Lasting::default());
+pub fn lower(program: &mut dyn Program, options: Options) -> Result<Unit, Box<Diagnostic>> {
+    let mut lowering = Lowering::new(program, options.optimize, Lasting::default());
+    lowering.unit.purpose = options.purpose;
     refusal(lowering.run()).map(|()| lowering.unit)
 }
 
@@ -166,6 +168,10 @@ impl Lowering<'_> {
         if self.program.has_destructors() {
             self.unit.cleanup = Some(self.want(Wanted::Cleanup));
         }
+        if self.unit.purpose == Purpose::Test {
+            self.unit.roots =
+                self.program.tests().into_iter().map(|test| self.schedule(Job::Test(test))).collect();
+        }
         if self.has_replaced_impl {
             self.remake_methods();
         }
@@ -182,6 +188,7 @@ impl Lowering<'_> {
         let mut builder = Builder::new(self);
         unless_diverged(match job {
             Job::Entry => builder.define_entry(),
+            Job::Test(test) => builder.define_test(test),
             Job::Closure(closure) => builder.define_closure(closure),
             Job::Wanted(Wanted::Instance(instance)) => builder.define_instance(&instance),
             Job::Wanted(Wanted::Equals(ty)) => builder.define_equals(ty),
