@@ -4,15 +4,17 @@
 //! [`Evaluator`] runs what is computed while compiling.
 #![forbid(unsafe_code)]
 
+mod description;
 mod explain;
 mod session;
 
 use std::fmt;
 
+pub use description::Description;
 pub use session::{EntryOptions, Session, Value};
 use zyn_bytecode::{VerifiedModule, VerifyError};
 pub use zyn_check::{Checked, VALUE};
-pub use zyn_check::{Column, Files, Library, UnitId};
+pub use zyn_check::{Column, Files, Kind, Library, Named, Target, UnitId};
 pub use zyn_middle::{Evaluator, FINISHED, Job, Purpose, Test, Unevaluated};
 use zyn_plan::Plan;
 pub use zyn_source::{Diagnostic, Severity, Sources, limits, nearest, render};

@@ -17,6 +17,7 @@ use crate::declarations::{
     AdtDecl, AliasDecl, Bound, Candidate, FunctionDecl, Generics, GlobalDecl, Home, ImplDecl, ImplId,
     InterfaceDecl, Item, Known, Scope, ScopeId, TreeId,
 };
+use crate::queries::Index;
 use crate::rounds::Round;
 use crate::session::Session;
 use crate::terms::{Head, Term, Terms};
@@ -72,6 +73,8 @@ pub struct Checker<'a> {
     pub proven: HashSet<(Ty, Ty, Assumptions)>,
     pub assumptions: HashMap<(Vec<Bound>, bool), Assumptions>,
     pub mentions: Vec<Mention>,
+    /// Only for an editor.
+    pub index: Option<Box<Index>>,
 
     pub top_level: Vec<FunctionId>,
     pub main: Option<FunctionId>,
@@ -130,6 +133,7 @@ impl<'a> Checker<'a> {
             proven: HashSet::new(),
             assumptions: HashMap::new(),
             mentions: Vec::new(),
+            index: None,
             top_level: Vec::new(),
             main: None,
             has_destructors: false,

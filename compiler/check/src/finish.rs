@@ -178,6 +178,7 @@ impl Checker<'_> {
             locals: mem::take(&mut draft.locals),
             types: draft.types.iter().map(|&term| self.terms.settle(term)).collect(),
         };
+        self.note_locals(draft, &body);
         self.check_depth(span);
         let mut blamed = None;
         for deferred in mem::take(&mut draft.deferred) {

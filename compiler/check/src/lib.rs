@@ -20,6 +20,7 @@ mod impls;
 mod library;
 mod modules;
 mod program;
+mod queries;
 mod records;
 mod rounds;
 mod scopes;
@@ -31,4 +32,5 @@ mod warnings;
 
 pub use host::{Column, Files, Library, UnitId};
 pub use program::{Checked, check, check_library};
+pub use queries::{CURSOR, Documentation, Kind, Named, Target, check_with_index};
 pub use session::{EntryFacts, VALUE};

@@ -29,13 +29,24 @@ pub fn check<'a>(
     library: &'a dyn Library,
     lazy_arguments: &[(Span, usize)],
 ) -> Checked<'a> {
-    let mut checker = Box::new(Checker::new(library, false));
-    checker.files = Some(files);
-    checker.lazy_arguments.extend(lazy_arguments);
-    let file = checker.parse(name, text.into(), false);
-    checker.load_core();
-    checker.check_module(file, String::new(), files);
-    Checked(checker)
+    Box::new(Checker::new(library, false)).check_program(name, text, files, lazy_arguments)
+}
+
+impl<'a> Checker<'a> {
+    pub fn check_program(
+        mut self: Box<Self>,
+        name: String,
+        text: String,
+        files: &'a dyn Files,
+        lazy_arguments: &[(Span, usize)],
+    ) -> Checked<'a> {
+        self.files = Some(files);
+        self.lazy_arguments.extend(lazy_arguments);
+        let file = self.parse(name, text.into(), false);
+        self.load_core();
+        self.check_module(file, String::new(), files);
+        Checked(self)
+    }
 }
 
 /// Checks every unit of a library, with every body.

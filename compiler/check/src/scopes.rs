@@ -11,6 +11,7 @@ use zyn_types::GlobalId;
 
 use crate::checker::Checker;
 use crate::declarations::{Entry, Item, ScopeId};
+use crate::queries::{Meaning, Surroundings};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Namespace {
@@ -38,10 +39,13 @@ impl Checker<'_> {
         if name.symbol == Symbol::MISSING {
             return Some(Item::Broken);
         }
-        self.lookup_own(name, namespace).or_else(|| {
+        self.note_search(name.symbol, Surroundings::Scope(namespace));
+        let item = self.lookup_own(name, namespace).or_else(|| {
             let item = self.lookup_standard(name.symbol)?;
             (namespace != Namespace::Types || !item.is_value()).then_some(item)
-        })
+        })?;
+        self.note(name, Meaning::Item(item));
+        Some(item)
     }
 
     fn lookup_own(&self, name: Name, namespace: Namespace) -> Option<Item> {
@@ -95,6 +99,7 @@ impl Checker<'_> {
 
     /// `module.name`. Reports one that is absent or private.
     pub fn module_member(&mut self, module: ScopeId, name: Name) -> Item {
+        self.note_search(name.symbol, Surroundings::Module(module));
         let scope = &self.scopes[module.index()];
         let global = scope.globals.get(&name.symbol).and_then(|list| list.last()).map(|&id| {
             let global = &self.globals[id.index()];
@@ -102,6 +107,7 @@ impl Checker<'_> {
         });
         let entries = [global, scope.items.get(&name.symbol).copied()];
         if let Some(entry) = entries.iter().flatten().find(|entry| entry.is_pub || self.context.is_library) {
+            self.note(name, Meaning::Item(entry.item));
             return entry.item;
         }
         let (module_name, text) = (scope.name.clone(), self.text(name.symbol));

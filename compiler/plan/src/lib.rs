@@ -14,6 +14,7 @@ mod operations;
 mod pipelines;
 mod promises;
 mod purity;
+mod questions;
 mod reach;
 mod repeats;
 mod rewrite;

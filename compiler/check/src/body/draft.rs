@@ -61,6 +61,13 @@ pub struct Draft {
     pub(super) pending_closures: Vec<Symbol>,
 }
 
+impl Draft {
+    /// The variables in scope, each with the place of its declaration.
+    pub fn visible_locals(&self) -> impl Iterator<Item = (Symbol, Span)> {
+        self.visible.iter().map(|(&name, local)| (name, self.facts[local.index()].span))
+    }
+}
+
 pub(super) struct Frame {
     pub result: Term,
     pub reason: Reason,

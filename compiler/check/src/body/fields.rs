@@ -8,6 +8,7 @@ use zyn_types::{AdtId, AdtKind, Builtin, Ty};
 use super::mismatch::{NO_VALUE, TAKE_OUT};
 use super::{Need, Reason};
 use crate::checker::{Checker, counted};
+use crate::queries::{Meaning, Surroundings};
 use crate::terms::{Head, Term};
 
 impl Checker<'_> {
@@ -27,6 +28,7 @@ impl Checker<'_> {
             self.no_field(term, name);
             return None;
         };
+        self.note(name, Meaning::Field(id, position));
         let ty = self.terms.pool.adt(id).variants[0].fields[position as usize].ty;
         if let Some(row) = self.terms.resolve(term).pooled() {
             self.terms.pool.name_field(row, position as usize);
@@ -36,6 +38,7 @@ impl Checker<'_> {
     }
 
     fn no_field(&mut self, term: Term, name: ast::Name) {
+        self.note_search(name.symbol, Surroundings::Value(term));
         if name.symbol != Symbol::MISSING {
             let hint = self.suggest_member(term, name.symbol, false);
             let title = format!("`{}` has no field `{}`", self.describe(term), self.text(name.symbol));

@@ -17,6 +17,7 @@ use super::{Expect, Need};
 use crate::bounds::{is_derivable, is_native};
 use crate::checker::Checker;
 use crate::declarations::{BUILTINS, Candidate, Owner};
+use crate::queries::{Meaning, Surroundings};
 use crate::rounds::Stuck;
 use crate::terms::{Class, Excuse, Head, Term, TermList};
 
@@ -51,7 +52,9 @@ impl Checker<'_> {
         let text = self.text(name.symbol);
         self.type_number(receiver, name, &mut arguments);
         let Some((term, head)) = self.known(receiver) else { return self.failed_call(&arguments, span) };
+        self.note_search(name.symbol, Surroundings::Value(term));
         if head == Head::Map && &*text == "entry" {
+            self.note(name, Meaning::MapEntry);
             self.refuse_type_arguments(name, &call.type_arguments);
             return self.entry(receiver, term, &arguments, span);
         }
@@ -71,7 +74,10 @@ impl Checker<'_> {
                     hint,
                 );
             }
-            Found::Nothing if &*text == "to_str" && arguments.is_empty() => return self.show(receiver, span),
+            Found::Nothing if &*text == "to_str" && arguments.is_empty() => {
+                self.note(name, Meaning::ToStr);
+                return self.show(receiver, span);
+            }
             Found::Nothing if self.visible_field(head, name.symbol).is_some() => {
                 let field = self.field(receiver, name, callee);
                 return self.call_value(field, &arguments, span);

@@ -9,6 +9,7 @@ use zyn_types::{AdtId, AdtKind, FunctionId, GlobalId};
 use super::Expect;
 use crate::checker::Checker;
 use crate::declarations::{Item, ScopeId, Special};
+use crate::queries::{Meaning, Surroundings};
 use crate::rounds::Stuck;
 use crate::scopes::Namespace;
 use crate::terms::{Head, Term, TermList};
@@ -59,6 +60,7 @@ impl Checker<'_> {
         if let Some(&local) =
             self.draft.visible.get(&name.symbol).filter(|_| name.symbol != Symbol::UNDERSCORE)
         {
+            self.note(name, Meaning::Local(self.draft.facts[local.index()].span));
             let value = self.local(local, span);
             return self.variable_operand(value, name, type_arguments);
         }
@@ -222,6 +224,7 @@ impl Checker<'_> {
         name: ast::Name,
         written: &[ast::TypeId],
     ) -> Applied {
+        self.note(name, Meaning::Item(Item::Function(applied.function)));
         let signature = self.signature(applied.function);
         let own = signature.generics.names.len() - signature.inherited;
         let arguments = match written.len() {
@@ -288,8 +291,10 @@ impl Checker<'_> {
         type_arguments: &[ast::TypeId],
         span: Span,
     ) -> Operand {
+        self.note_search(name.symbol, Surroundings::Type(term));
         let head = self.terms.head(term);
         if let Some((id, position)) = self.variant_named(head, name.symbol) {
+            self.note(name, Meaning::Item(Item::Variant(id, position)));
             self.refuse_type_arguments(name, type_arguments);
             return self.variant_operand(id, term, position, span);
         }

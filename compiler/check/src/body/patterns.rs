@@ -9,6 +9,7 @@ use zyn_types::{AdtId, AdtKind, Ty};
 use super::destructure::Binder;
 use crate::checker::{Checker, counted, listed};
 use crate::declarations::Item;
+use crate::queries::{Meaning, Surroundings};
 use crate::scopes::Namespace;
 use crate::terms::{Class, Head, Term};
 
@@ -324,10 +325,12 @@ impl Checker<'_> {
             self.terms.taint(term);
         }
         let head = self.known_head(term, path.span)?;
+        self.note_search(name.symbol, Surroundings::Variants(term));
         let Some(variant) = self.variant_named(head, name.symbol) else {
             self.unknown_variant(term, name);
             return None;
         };
+        self.note(name, Meaning::Item(Item::Variant(variant.0, variant.1)));
         self.fits(term, subject, path.span).then_some(variant)
     }
 
