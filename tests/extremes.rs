@@ -86,6 +86,9 @@ fn long_flat_chains() {
     prints(&format!("{ZERO}print(zero{})", " + 1".repeat(30_000)), 30_000);
     prints(&format!("{ZERO}print(zero == 0{})", " && zero < 1".repeat(10_000)), true);
     prints(&format!("{ZERO}print(zero{})", ".max(1)".repeat(10_000)), 1);
+    let noisy = "impl i64 { def noisy(self) -> i64 { if self < 0 { print(self) }; self + 1 } }";
+    prints(&format!("{noisy}\nprint(0{})", ".noisy()".repeat(5000)), 5000);
+    prints(&format!("{ZERO}print([zero]{}.sum())", ".map(|x| x + 1)".repeat(300)), 300);
     let tests = repeated(5000, |n| format!("if x == {n} {{ {} }} else ", 2 * n));
     prints(&format!("{ZERO}def f(x: i64) -> i64 {{ {tests}{{ 0 }} }}\nprint(f(zero + 4999))"), 9998);
     let arms = repeated(5000, |n| format!("{n} => \"{n}\"\n"));

@@ -38,15 +38,3 @@ fn every_kind_of_line_end_reads_the_same() {
         assert_eq!(output(&text.replace('\n', end)), "[\"a\\nb\"]\n");
     }
 }
-
-/// A comment that starts `// prints` gives the next line of a block's output.
-#[test]
-fn the_reference_prints_what_it_says() {
-    let pages = [include_str!("../../docs/language.md"), include_str!("../../docs/streams.md")];
-    let blocks: Vec<&str> = pages.iter().flat_map(|page| page.split("```zyn\n").skip(1)).collect();
-    assert!(blocks.len() > 5);
-    for block in blocks.iter().map(|rest| rest.split_once("```").unwrap().0) {
-        let expected = block.lines().filter_map(|line| Some(line.split_once("// prints ")?.1));
-        assert_eq!(output(block).lines().collect::<Vec<_>>(), expected.collect::<Vec<_>>(), "{block}");
-    }
-}

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use zyn_source::deeper;
 use zyn_types::tree::{Callee, ExprId, ExprKind, Statement};
-use zyn_types::{FunctionId, GlobalId, Input, TyKind};
+use zyn_types::{FunctionId, GlobalId, Input, Instance, TyKind};
 
 use crate::analysis::{Analysis, Cause, Code};
 use crate::purity::Purity;
@@ -152,13 +152,22 @@ impl Analysis<'_> {
                 }
                 ExprKind::Match(subject, _) => self.has_comptime_operands(code, *subject),
                 ExprKind::Block { statements, .. } if !statements.is_empty() => true,
-                kind => children(kind).into_iter().all(|child| self.has_comptime_operands(code, child)),
+                kind => {
+                    children(kind).into_iter().all(|child| self.has_comptime_operands(code, child))
+                        && !self.calls_impure(code, kind)
+                }
             }
         });
         if let Some(known) = self.modes.has_comptime_operands.get_mut(&code.id) {
             known[expr.index()] = Some(is_so);
         }
         is_so
+    }
+
+    fn calls_impure(&mut self, code: &Code, kind: &ExprKind) -> bool {
+        let ExprKind::Call(Callee::Function(function, types), _) = kind else { return false };
+        let arguments = types.iter().map(|ty| code.body.types[ty.index()]).collect();
+        self.summary(&Instance { function: *function, arguments }).impure.is_some()
     }
 
     /// Whether every global that an expression reads is set whenever it runs. Folding one that is not

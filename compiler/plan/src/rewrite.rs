@@ -15,6 +15,9 @@ use crate::promises::blame;
 use crate::tree::{Variable, children, descendants, sole_variable};
 use crate::{FIRST_COPY, Note, NoteKind, Plan, Planned};
 
+/// How many parts of a call are searched for a function of the user's.
+const MOST_SEARCHED: usize = 64;
+
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct CopyKey {
     pub function: FunctionId,
@@ -299,21 +302,16 @@ impl<'a, 'p> Rewriter<'a, 'p> {
     /// as much work to copy as to make.
     fn is_worth_folding(&mut self, id: ExprId) -> bool {
         let (code, ty) = (self.code, self.code.ty(id));
-        if !self.plan.optimize
-            || self.is_in_constant
-            || matches!(ty, Ty::UNIT | Ty::NEVER)
-            || !self.analysis().has_comptime_operands(code, id)
-        {
+        if !self.plan.optimize || self.is_in_constant || matches!(ty, Ty::UNIT | Ty::NEVER) {
             return false;
         }
         let reach = self.analysis().reach(ty);
         let runs_once = self.plan.analysis.top_level.contains(&code.id) && self.loops + self.closures == 0;
-        let calls_user = descendants(&code.body, id)
-            .take(64)
-            .any(|part| self.analysis().user_callee(code.kind(part)).is_some());
         let is_constant = matches!(code.kind(id), ExprKind::Call(_, args) if args.is_empty());
+        let is_users = |part| matches!(*code.kind(part), ExprKind::Call(Callee::Function(callee, _), _) if !self.plan.analysis.program.is_library_function(callee));
+        let needs_user = runs_once || reach.collection || is_constant;
         if reach.code
-            || !calls_user && (runs_once || reach.collection || is_constant)
+            || needs_user && !descendants(&code.body, id).take(MOST_SEARCHED).any(is_users)
             || !self.analysis().is_comptime(code, id)
         {
             return false;
