@@ -100,10 +100,8 @@ impl Generator<'_, '_> {
     fn operand(&mut self, value: Value) -> Operand {
         match self.function.as_constant(value) {
             None => Operand::Reg(self.registers.of(value)),
-            Some(Const::Int(int)) => Operand::Int(int),
-            Some(Const::Float(bits)) => Operand::Float(bits),
-            Some(Const::Null) => Operand::Null,
             Some(Const::Object(id, _)) => Operand::Constant(self.tables.constant(id)),
+            Some(constant) => constant.operand(),
         }
     }
 

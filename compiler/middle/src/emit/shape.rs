@@ -5,9 +5,11 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 use smallvec::smallvec;
-use zyn_bytecode::Condition;
+use zyn_bytecode::{Condition, Slot};
 
-use crate::ir::{BlockId, Edge, Exit, ExitKind, Function, Inst, Location, Loops, Op, Predecessors, Value};
+use crate::ir::{
+    BlockId, Const, Edge, Exit, ExitKind, Function, Inst, Location, Loops, Op, Predecessors, Value,
+};
 
 const FEWEST_CASES: usize = 3;
 const MOST_SLOTS_PER_CASE: usize = 4;
@@ -47,9 +49,31 @@ pub fn for_emission(function: &mut Function) {
     function.sort_blocks();
     sink_steps(function);
     let loops = Loops::of(function, &Predecessors::of(function));
+    hold_tables(function, &loops);
     let rank = |id: BlockId| if function[id].exit.kind == ExitKind::Panic { 0 } else { 1 + loops.depth(id) };
     let ranks: Vec<u32> = function.block_ids().map(rank).collect();
     function.sort_blocks_by(|id| ranks[id.index()]);
+}
+
+/// An array that a loop indexes must be in a register, so a constant one is put there once, at the start.
+fn hold_tables(function: &mut Function, loops: &Loops) {
+    let mut held: HashMap<Value, Value> = HashMap::new();
+    let mut casts = Vec::new();
+    for id in function.block_ids().filter(|&id| loops.depth(id) > 0) {
+        function.rewrite_block(id, |function, mut inst, out| {
+            if let Op::Load(Location::Element(ty, _)) | Op::CheckIndex(ty) = inst.op
+                && let Some(Const::Object(..)) = function.as_constant(inst.args[0])
+            {
+                inst.args[0] = *held.entry(inst.args[0]).or_insert_with_key(|&table| {
+                    let register = function.new_value(Slot::Ref(ty));
+                    casts.push(Inst::new(Op::Cast(ty), &[table], &[register], inst.origin));
+                    register
+                });
+            }
+            out.push(inst);
+        });
+    }
+    function.blocks[0].insts.append(&mut casts);
 }
 
 /// Moves the step of a counter to the ends of its loop's turn, if only the next turn needs it. The old and

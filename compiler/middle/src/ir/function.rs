@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
-use zyn_bytecode::{Condition, ConstantId, SelectorId, Slot};
+use zyn_bytecode::{Condition, ConstantId, Operand, SelectorId, Slot};
 
 use super::{Op, OriginId};
 
@@ -30,6 +30,16 @@ impl Const {
             Slot::Int => Const::Int(0),
             Slot::Float => Const::Float(0),
             Slot::Ref(_) | Slot::Any => Const::Null,
+        }
+    }
+
+    /// As a slot of a constant object in the same unit.
+    pub fn operand(self) -> Operand {
+        match self {
+            Const::Int(int) => Operand::Int(int),
+            Const::Float(bits) => Operand::Float(bits),
+            Const::Null => Operand::Null,
+            Const::Object(id, _) => Operand::Constant(id),
         }
     }
 

@@ -1,7 +1,7 @@
 //! Expressions, each to the values of its slots.
 
 use smallvec::smallvec;
-use zyn_bytecode::Slot;
+use zyn_bytecode::{Constant, Slot};
 use zyn_source::{Span, deeper};
 use zyn_types::Ty;
 use zyn_types::tree::{Expr, ExprId, ExprKind, Literal};
@@ -146,16 +146,35 @@ impl Builder<'_, '_> {
         self.value(Op::NewArray(object), &[capacity], Slot::Ref(object))
     }
 
+    /// One whose elements are all constants is a constant itself, which the first change copies.
     fn array_literal(&mut self, ty: Ty, elements: &[ExprId]) -> Lowered<Value> {
-        let capacity = self.int(elements.len() as i64);
-        let array = self.new_array(ty, capacity);
         let object = self.cx.sequence_type(ty);
+        let (mut waiting, mut array): (Vec<Values>, _) = (Vec::new(), None);
         for &element in elements {
-            let mut args = self.expr(element)?;
-            args.insert(0, array);
-            self.effect(Op::Push(object), &args);
+            let values = self.expr(element)?;
+            if array.is_none() && values.iter().any(|&value| self.function.as_constant(value).is_none()) {
+                let capacity = self.int(elements.len() as i64);
+                array = Some(self.new_array(ty, capacity));
+            }
+            waiting.push(values);
+            if let Some(array) = array {
+                waiting
+                    .drain(..)
+                    .for_each(|values| self.effect(Op::Push(object), &[&[array], &values[..]].concat()));
+            }
         }
-        Ok(array)
+        if waiting.is_empty() {
+            let capacity = self.int(0);
+            return Ok(array.unwrap_or_else(|| self.new_array(ty, capacity)));
+        }
+        let slots = waiting
+            .iter()
+            .flatten()
+            .filter_map(|&value| self.function.as_constant(value))
+            .map(Const::operand)
+            .collect();
+        let constant = self.cx.constant(Constant::Object { ty: object, len: waiting.len() as u32, slots });
+        Ok(self.function.constant(Const::Object(constant, Slot::Ref(object))))
     }
 
     fn map_literal(&mut self, ty: Ty, entries: &[(ExprId, ExprId)]) -> Lowered<Values> {

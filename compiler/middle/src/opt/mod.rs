@@ -77,6 +77,9 @@ fn improve(function: &mut Function, id: FunctionId, unit: &mut Unit, effects: &E
         }
         let found_callee = numbering::simplify(function, unit, effects);
         tidy::tidy(function);
+        if thread_jumps::compare_on_edges(function) {
+            tidy::tidy(function);
+        }
         let rewired = scalar_replace::replace_objects(function, unit) | thread_jumps::thread(function);
         if rewired {
             ssa::convert(function);

@@ -3,7 +3,7 @@
 
 use super::fold;
 use super::tidy::as_entered_with;
-use crate::ir::{Block, BlockId, Edge, Exit, ExitKind, Function, Inst, Predecessors, Var};
+use crate::ir::{Block, BlockId, Edge, Exit, ExitKind, Function, Inst, Op, Predecessors, Var};
 
 const MOST_PARAMS: usize = 32;
 
@@ -56,6 +56,44 @@ pub fn thread(function: &mut Function) -> bool {
     }
     read_through_variables(function, &variables);
     true
+}
+
+/// Where a block starts by comparing a parameter that it needs for nothing else, and every edge passes a
+/// constant, has the edges pass the outcome. That lets the -1, 0 or 1 of an inlined ordering be threaded.
+pub fn compare_on_edges(function: &mut Function) -> bool {
+    let starts_so = |block: &Block| {
+        block.insts.first().is_some_and(|inst| {
+            matches!(inst.op, Op::Compare(_)) && inst.args.iter().any(|arg| block.params.contains(arg))
+        })
+    };
+    if !function.blocks.iter().skip(1).any(starts_so) {
+        return false;
+    }
+    let (predecessors, uses, mut has_changed) = (Predecessors::of(function), function.use_counts(), false);
+    for id in function.block_ids().skip(1) {
+        let block = &function[id];
+        let Some((inst, Op::Compare(test))) = block.insts.first().map(|inst| (inst, inst.op)) else {
+            continue;
+        };
+        let Some(position) =
+            block.params.iter().position(|param| inst.args.contains(param) && uses[param.index()] == 1)
+        else {
+            continue;
+        };
+        let outcome = |&(from, edge): &(BlockId, u32)| {
+            let tested = as_entered_with(block, &function[from].exit.edges[edge as usize].args, &inst.args);
+            fold::condition(function, test, tested[0], tested[1])
+        };
+        let Some(outcomes) = predecessors.edges(id).iter().map(outcome).collect::<Option<Vec<bool>>>() else {
+            continue;
+        };
+        function[id].params[position] = function[id].insts.remove(0).results[0];
+        for (&(from, edge), holds) in predecessors.edges(id).iter().zip(outcomes) {
+            function[from].exit.edges[edge as usize].args[position] = function.int(holds.into());
+        }
+        has_changed = true;
+    }
+    has_changed
 }
 
 /// Replaces each use of a value outside its own block with a read of its variable at that block's start.
