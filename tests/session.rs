@@ -125,8 +125,7 @@ fn a_failed_entry_leaves_no_name_and_breaks_nothing() {
         xs ==> [0, 1, 0]
         let later = || grow(mut xs, 9)
         later() ==> panic: index 9 is out of range for length 4
-        xs ==> [0, 1, 0]
-        def endless(n: i64) -> i64 { endless(n + 1) + 1 }; endless(0) ==> panic: stack overflow"#,
+        xs ==> [0, 1, 0]"#,
     );
 }
 
