@@ -87,11 +87,18 @@ impl Clone for Object<'_> {
 }
 
 impl Drop for Object<'_> {
-    #[inline]
+    /// This is small enough to be inlined on cold paths too. A call that took the handle's address there
+    /// would keep it in memory on every path.
+    #[inline(always)]
     fn drop(&mut self) {
+        #[inline(never)]
+        unsafe extern "C" fn release(heap: &Heap, object: Ref) {
+            // SAFETY: the caller owns a count.
+            unsafe { heap.release(object) }
+        }
         if self.owned {
             // SAFETY: the handle owns a count.
-            unsafe { self.heap.release(self.raw) }
+            unsafe { release(self.heap, self.raw) }
         }
     }
 }

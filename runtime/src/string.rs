@@ -5,7 +5,7 @@ use std::{fmt, ptr, slice};
 
 use zyn_bytecode::TypeId;
 
-use crate::{Heap, Object, OutOfMemory, Sequence, Stop};
+use crate::{Heap, Object, OutOfMemory, Ref, Sequence, Stop};
 
 /// A string on the heap. It is never null.
 #[derive(Clone)]
@@ -60,7 +60,10 @@ impl<'h> Str<'h> {
                 return self.0.heap.reserve(self.0.raw, additional);
             }
         }
-        self.unshare(additional)
+        let copy = Str::copy_with_room(self.0.heap, self, additional)?;
+        // SAFETY: the copy's count goes to the handle.
+        self.0 = unsafe { Object::owned(self.0.heap, copy) };
+        Ok(())
     }
 
     /// Appends in amortised constant time for each byte. A shared string is copied first.
@@ -77,15 +80,15 @@ impl<'h> Str<'h> {
         self.push_str(character.encode_utf8(&mut [0; 4]))
     }
 
+    /// It takes and gives no handle, so that the caller's can stay in registers.
     #[inline(never)]
-    fn unshare(&mut self, additional: usize) -> Result<(), OutOfMemory> {
+    fn copy_with_room(heap: &Heap, text: &str, additional: usize) -> Result<Ref, OutOfMemory> {
         // What is appended to once is usually appended to again, as the parts of an f-string are.
-        let capacity = self.len().checked_add(additional).ok_or(OutOfMemory)?.max(16);
-        let mut copy = Str::with_capacity(self.0.heap, capacity)?;
+        let capacity = text.len().checked_add(additional).ok_or(OutOfMemory)?.max(16);
+        let mut copy = Str::with_capacity(heap, capacity)?;
         // SAFETY: the copy is new, and has the room.
-        unsafe { copy.push_reserved(self) };
-        *self = copy;
-        Ok(())
+        unsafe { copy.push_reserved(text) };
+        Ok(copy.into_object().into_raw())
     }
 
     /// # Safety
