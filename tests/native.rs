@@ -61,7 +61,7 @@ fn an_executable_needs_nothing_else() {
         has("zyn_runtime")
             && functions.iter().any(|symbol| symbol.name() == Ok("steps") && symbol.size() > 0)
     );
-    for absent in ["cranelift", "zyn_aot", "zyn_syntax", "zyn_check", "zyn_middle", "zyn_vm"] {
+    for absent in ["cranelift", "zyn_aot", "zyn_syntax", "zyn_check", "zyn_middle", "zyn_vm", "zyn_data"] {
         assert!(!has(absent), "{absent}");
     }
     assert_eq!(file.build_id().unwrap(), None);

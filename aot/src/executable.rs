@@ -65,7 +65,7 @@ fn make_room(file: &mut Builder) -> Option<()> {
     notes.map(|segment| segment.delete = true).reduce(|(), ()| ())
 }
 
-/// A runner that was stripped gets a new table.
+/// Of the runner's own symbols only the functions stay. One that was stripped gets a new table.
 fn add_symbols(file: &mut Builder, image: &Image, text: SectionId, address: u64) {
     if !file.sections.iter().any(|section| section.sh_type == elf::SHT_SYMTAB) {
         let tables = [
@@ -77,6 +77,9 @@ fn add_symbols(file: &mut Builder, image: &Image, text: SectionId, address: u64)
             (section.name, section.sh_type, section.sh_addralign, section.data) =
                 (name.into(), kind, 8, data);
         }
+    }
+    for symbol in &mut file.symbols {
+        symbol.delete = symbol.st_type() != elf::STT_FUNC;
     }
     for function in &image.symbols {
         let symbol = file.symbols.add();

@@ -7,13 +7,13 @@ use std::{env, fs, io};
 
 use zyn::{Program, VerifiedModule, Zyn};
 use zyn_aot::{Error, ObjectFile, Symbol};
+use zyn_plugin::Registry;
 
 use super::arguments::{Build, Cpu, Emit};
 use super::input::{self, LIBRARY_EXTENSION};
 use super::output::{DATA_MODE, Destination};
 use super::status::{FAILED, INTERNAL_ERROR, REFUSED, Step, error};
 
-const RUNNER: &str = "zyn-runner";
 const PROGRAM_MODE: u32 = 0o777;
 
 pub fn build(zyn: &Zyn, Build { file, output, emit, cpu, compiler }: Build) -> Step<u8> {
@@ -35,7 +35,7 @@ pub fn build(zyn: &Zyn, Build { file, output, emit, cpu, compiler }: Build) -> S
     let module = zyn_bytecode::verify(module).map_err(|reason| error(INTERNAL_ERROR, reason))?;
     let object = zyn_aot::compile(&module, cpu.into()).map_err(failed)?;
     match emit {
-        Emit::Exe => destination.replace(&executable(&object)?, PROGRAM_MODE),
+        Emit::Exe => destination.replace(&executable(&object, runner_for(&module))?, PROGRAM_MODE),
         Emit::Obj => destination.replace(object.bytes(), DATA_MODE),
         Emit::Lib => destination.replace(&library(&object)?, PROGRAM_MODE),
     }
@@ -58,23 +58,28 @@ pub fn disassemble(module: &VerifiedModule, cpu: Option<Cpu>) -> Step<String> {
     zyn_aot::disassemble(module, cpu.unwrap_or(Cpu::Portable).into()).map_err(failed)
 }
 
-fn executable(object: &ObjectFile) -> Step<Vec<u8>> {
+fn runner_for(module: &VerifiedModule) -> &'static str {
+    let core_will_do = Registry::new(&[&zyn_stdlib::STDLIB]).is_ok_and(|core| core.link(module).is_ok());
+    if core_will_do { "zyn-runner" } else { "zyn-runner-full" }
+}
+
+fn executable(object: &ObjectFile, runner: &str) -> Step<Vec<u8>> {
     let zyn = env::current_exe()
-        .map_err(|reason| error(FAILED, format_args!("cannot find `{RUNNER}`: {reason}")))?;
-    let path = zyn.with_file_name(RUNNER);
+        .map_err(|reason| error(FAILED, format_args!("cannot find `{runner}`: {reason}")))?;
+    let path = zyn.with_file_name(runner);
     let unusable = |reason: String| {
         let help =
-            format!("`cargo install` and `cargo build` put `{RUNNER}` beside `zyn`; keep the two together");
+            format!("`cargo install` and `cargo build` put `{runner}` beside `zyn`; keep the two together");
         error(
             FAILED,
             format_args!("cannot use `{}` to make an executable: {reason}\n  = help: {help}", path.display()),
         )
     };
-    let runner = fs::read(&path).map_err(|reason| match reason.kind() {
+    let bytes = fs::read(&path).map_err(|reason| match reason.kind() {
         io::ErrorKind::NotFound => unusable("there is no such file".to_owned()),
         _ => unusable(reason.to_string()),
     })?;
-    object.executable(&runner).map_err(|reason| match reason {
+    object.executable(&bytes).map_err(|reason| match reason {
         Error::Runner(reason) => unusable(reason),
         other => failed(other),
     })
