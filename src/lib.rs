@@ -45,10 +45,7 @@ pub struct Zyn {
 
 impl Zyn {
     pub fn new() -> Zyn {
-        Zyn {
-            registry: Registry::new(&[&zyn_stdlib::STDLIB, &zyn_data::DATA])
-                .expect("the standard library's symbols differ"),
-        }
+        Zyn { registry: Registry::trusting(&[&zyn_stdlib::STDLIB, &zyn_data::DATA]) }
     }
 
     /// Compiles `text` as the file `name`, beside which its imports are looked for.
@@ -110,4 +107,9 @@ impl Library for Zyn {
         let column = |InferredColumn { name, ty, is_optional }| Column { name, ty, is_optional };
         Ok(zyn_data::infer_columns(path, options)?.into_iter().map(column).collect())
     }
+}
+
+#[test]
+fn the_built_in_plugins_do_not_clash() {
+    assert_eq!(Registry::new(Zyn::new().registry.plugins()).err(), None);
 }

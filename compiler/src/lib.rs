@@ -26,6 +26,8 @@ pub struct Options {
     pub optimize: bool,
     /// The calls and turns of loops that one `comptime` may take.
     pub comptime_fuel: u64,
+    /// Also reports likely slips that the language has no warning for.
+    pub advise: bool,
     /// Fills [`Report::explanation`].
     pub explain: bool,
 }
@@ -36,6 +38,7 @@ impl Default for Options {
             purpose: Purpose::Run,
             optimize: true,
             comptime_fuel: limits::COMPTIME_FUEL,
+            advise: false,
             explain: false,
         }
     }
@@ -93,7 +96,7 @@ impl Report<'_> {
 
     fn generate(&mut self, options: Options, evaluator: &dyn Evaluator) -> Result<VerifiedModule, Failure> {
         self.collect()?;
-        let Options { purpose, optimize, comptime_fuel, explain } = options;
+        let Options { purpose, optimize, comptime_fuel, explain, .. } = options;
         let mut plan = Plan::of(&mut self.program, optimize);
         let mut found = std::mem::take(&mut plan.diagnostics);
         let mut module = None;
@@ -135,5 +138,7 @@ pub fn compile<'a>(
     }
     let mut report =
         Report { diagnostics: Vec::new(), explanation: String::new(), tests: Vec::new(), program };
-    (report.generate(options, host), report)
+    let module = report.generate(options, host);
+    report.diagnostics.retain(|diagnostic| options.advise || !diagnostic.is_advice);
+    (module, report)
 }

@@ -54,19 +54,22 @@ fn check_distinct<'n>(sorted: impl Iterator<Item = (&'n str, &'static Plugin)> +
 
 impl Registry {
     pub fn new(plugins: &[&'static Plugin]) -> Result<Registry, Clash> {
+        let registry = Registry::trusting(plugins);
+        check_distinct(registry.exports.iter().map(|&(export, plugin)| (export.symbol(), plugin)))?;
+        registry.check_names().map(|()| registry)
+    }
+
+    /// Skips the search for clashes, which start-up would feel, for plugins that a test has passed to
+    /// [`new`](Self::new). If two do clash, either may be used.
+    pub fn trusting(plugins: &[&'static Plugin]) -> Registry {
         let with_plugin = |export: &'static Export| {
             let enclosing = plugins.iter().filter(|plugin| plugin.encloses(export.rust_module));
             Some((export, *enclosing.max_by_key(|plugin| plugin.rust_module.len())?))
         };
         let mut exports: Vec<_> = inventory::iter::<Export>.into_iter().filter_map(with_plugin).collect();
         exports.sort_unstable_by_key(|(export, _)| export.symbol());
-        check_distinct(exports.iter().map(|&(export, plugin)| (export.symbol(), plugin)))?;
         let units = plugins.iter().flat_map(|plugin| plugin.units).collect();
-        let registry = Registry { plugins: plugins.to_vec(), units, exports };
-        if plugins.len() > 1 {
-            registry.check_names()?;
-        }
-        Ok(registry)
+        Registry { plugins: plugins.to_vec(), units, exports }
     }
 
     /// Looks for clashes that symbols do not show: of plugins, and of the top-level items of their source.
@@ -115,8 +118,9 @@ impl Registry {
 
     /// The unit for a key: `core`, `type:NAME`, `def:NAME` or `module:NAME`.
     pub fn find(&self, key: &str) -> Option<UnitId> {
-        let declaring =
-            self.units.iter().position(|unit| unit.keys.split_terminator(' ').any(|known| known == key));
+        let declaring = self.units.iter().position(|unit| {
+            unit.keys.contains(key) && unit.keys.split_terminator(' ').any(|known| known == key)
+        });
         let key = match declaring.map(|at| self.units[at].name) {
             Some(name) if is_open(name) => name,
             Some(_) => return declaring.map(|at| at as UnitId),

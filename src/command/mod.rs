@@ -26,28 +26,28 @@ use zyn::{Options, Zyn};
 /// Gives the exit status.
 pub fn execute(command: Command) -> u8 {
     let zyn = ManuallyDrop::new(Zyn::new());
-    let outcome = match command {
-        Command::Run(request) => run::run(&zyn, request),
-        Command::Compile { file, output, compiler } => bundle(&zyn, &file, output, compiler.options()),
-        Command::Build(request) => native::build(&zyn, request),
-        Command::Check { files, compiler } => {
-            let statuses = files.iter().filter_map(|file| input::load(&zyn, file, compiler.options()).err());
-            Ok(statuses.max().unwrap_or(0))
-        }
-        Command::Dis { file, native, cpu, compiler } => {
-            input::load(&zyn, &file, compiler.options())
+    let outcome =
+        match command {
+            Command::Run(request) => run::run(&zyn, request),
+            Command::Compile { file, output, compiler } => bundle(&zyn, &file, output, compiler.options()),
+            Command::Build(request) => native::build(&zyn, request),
+            Command::Check { files, compiler } => {
+                let options = Options { advise: true, ..compiler.options() };
+                let statuses = files.iter().filter_map(|file| input::load(&zyn, file, options).err());
+                Ok(statuses.max().unwrap_or(0))
+            }
+            Command::Dis { file, native, cpu, compiler } => input::load(&zyn, &file, compiler.options())
                 .and_then(|module| {
                     if native { native::disassemble(&module, cpu) } else { Ok(zyn::disassemble(&module)) }
                 })
-                .and_then(|listing| output::print(&listing))
-        }
-        Command::Explain { file, compiler } => {
-            let options = Options { explain: true, ..compiler.options() };
-            input::with_report(&zyn, &file, options, |report| report.explanation.clone())
-                .and_then(|(_, text)| output::print(&text))
-        }
-        Command::Test(request) => test::test(&zyn, request),
-    };
+                .and_then(|listing| output::print(&listing)),
+            Command::Explain { file, compiler } => {
+                let options = Options { explain: true, ..compiler.options() };
+                input::with_report(&zyn, &file, options, |report| report.explanation.clone())
+                    .and_then(|(_, text)| output::print(&text))
+            }
+            Command::Test(request) => test::test(&zyn, request),
+        };
     outcome.unwrap_or_else(|status| status)
 }
 

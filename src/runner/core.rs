@@ -6,6 +6,6 @@ mod launch;
 use zyn_plugin::Registry;
 
 fn main() -> std::process::ExitCode {
-    let registry = Registry::new(&[&zyn_stdlib::STDLIB]).expect("the standard library's symbols differ");
+    let registry = Registry::trusting(&[&zyn_stdlib::STDLIB]);
     launch::launch(registry)
 }

@@ -6,7 +6,6 @@ mod launch;
 use zyn_plugin::Registry;
 
 fn main() -> std::process::ExitCode {
-    let registry = Registry::new(&[&zyn_stdlib::STDLIB, &zyn_data::DATA])
-        .expect("the standard library's symbols differ");
+    let registry = Registry::trusting(&[&zyn_stdlib::STDLIB, &zyn_data::DATA]);
     launch::launch(registry)
 }

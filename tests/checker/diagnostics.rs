@@ -29,7 +29,7 @@ fn diagnose(program: &str) -> (usize, String) {
         text,
         &Modules,
         &zyn,
-        Options { comptime_fuel: 1_000_000, ..Options::default() },
+        Options { comptime_fuel: 1_000_000, advise: true, ..Options::default() },
     );
     (report.diagnostics.len(), report.render(false))
 }

@@ -17,6 +17,8 @@ pub struct Label {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
     pub severity: Severity,
+    /// A warning that the language does not prescribe. Only tools show it, and a run does not.
+    pub is_advice: bool,
     pub title: String,
     pub primary: Label,
     pub secondary: Vec<Label>,
@@ -29,6 +31,7 @@ impl Diagnostic {
         let primary = Label { span, text: label.into() };
         Diagnostic {
             severity: Severity::Error,
+            is_advice: false,
             title: title.into(),
             primary,
             secondary: Vec::new(),
@@ -38,6 +41,10 @@ impl Diagnostic {
 
     pub fn warning(title: impl Into<String>, span: Span, label: impl Into<String>) -> Diagnostic {
         Diagnostic { severity: Severity::Warning, ..Diagnostic::error(title, span, label) }
+    }
+
+    pub fn advice(title: impl Into<String>, span: Span, label: impl Into<String>) -> Diagnostic {
+        Diagnostic { is_advice: true, ..Diagnostic::warning(title, span, label) }
     }
 
     #[must_use]

@@ -47,7 +47,7 @@ impl Checker<'_> {
         let comment =
             after.trim_start_matches([' ', ')']).strip_prefix("//").and_then(|rest| rest.lines().next());
         if comment.is_some_and(|comment| matches!(comment.trim(), "2" | "10")) {
-            let warning = Diagnostic::warning(
+            let warning = Diagnostic::advice(
                 "`//` starts a comment, and does not divide",
                 span,
                 "this is the whole value",

@@ -56,7 +56,7 @@ impl Checker<'_> {
             ExprKind::Closure { .. } => "This is a function. Call it with `(...)`.".to_owned(),
             _ => self.unused_copy(expr, term)?,
         };
-        Some(Diagnostic::warning("this value is not used", span, "it has no effect").hint(hint))
+        Some(Diagnostic::advice("this value is not used", span, "it has no effect").hint(hint))
     }
 
     /// The hint for a method of the library that leaves its receiver alone and gives a changed copy.

@@ -17,7 +17,7 @@ impl Checker<'_> {
         let term = self.term_of(value);
         if self.is_known(term, self.known.stream) {
             let warning =
-                Diagnostic::warning("this prints as `<stream>`", self.span_of(value), "a stream is lazy");
+                Diagnostic::advice("this prints as `<stream>`", self.span_of(value), "a stream is lazy");
             self.draft.warnings.push(warning.hint("`.collect()` makes an array of its elements."));
         }
         self.require_builtin(term, Builtin::Show, self.span_of(value), Need::Printing);
@@ -86,7 +86,7 @@ impl Checker<'_> {
             && self.sources.file(span.file).text[span.start as usize..].starts_with('"')
         {
             let warning =
-                Diagnostic::warning("this string is not an f-string", span, "its braces print as they are");
+                Diagnostic::advice("this string is not an f-string", span, "its braces print as they are");
             self.draft
                 .warnings
                 .push(warning.hint("To fill them in, put `f` before it. To keep them, put `r`."));
