@@ -33,6 +33,13 @@ fn a_mark_that_may_separate_thousands_names_its_option() {
     assert_eq!(read("k\tn\nx\t1,234\nx\t2,5\n", "").output, "1.234\n2.5\n");
     assert_eq!(read("k;n\nx;1,234\n", "").output, "1.234\n");
 
+    // Another column may show the mark.
+    assert_eq!(read("p;n\n0.5;4.000\n", "").output, "4.0\n");
+    assert_eq!(read("p\tn\n0,5\t4,000\n", "").output, "4.0\n");
+    for text in ["p;n\nx;200\nx;4.000\n", "p\tn\nx\t4.000\n1.240,25\t200\n", "p;n\n0.5;4,000\n"] {
+        assert!(read(text, "").failure.contains("decimal: \",\""), "{text}");
+    }
+
     let mixed = read("k;n\nx;1.234\nx;2,5\n", "");
     assert!(
         mixed.output.is_empty() && mixed.failure.contains("t.csv:2:") && mixed.failure.contains("decimal")

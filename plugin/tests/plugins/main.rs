@@ -1,6 +1,7 @@
 //! Plugins as their authors write them, seen from the compiler's side and from an engine's.
 
 mod calls;
+mod hosting;
 mod registry;
 
 mod sample {

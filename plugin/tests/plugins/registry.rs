@@ -46,7 +46,7 @@ fn a_free_function_is_a_unit_of_its_own() {
     let registry = sample();
     assert_eq!(
         text(&registry, "def:add"),
-        "/// Adds.\n/// \n/// It wraps.\n@native(\"$$add\") pub def add(a: i64, b: i64) -> i64"
+        "/// Adds.\n/// \n/// It wraps.\n@native(\"$$add\") @pure pub def add(a: i64, b: i64) -> i64"
     );
     assert_eq!(
         text(&registry, "def:mixed"),

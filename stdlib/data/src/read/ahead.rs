@@ -1,6 +1,7 @@
 //! Reads a large file on a second thread, a few batches ahead of the script.
 
 use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use super::batch::Batch;
@@ -13,26 +14,33 @@ struct Ahead {
     running: Option<(Receiver<Batch>, JoinHandle<()>)>,
 }
 
-/// Gives `source` back if there is no second processor or no thread to be had.
+/// Without a second processor or a thread to be had, `source` goes on in this one.
 pub fn read_ahead(source: Box<dyn Batches>) -> Box<dyn Batches> {
     if thread::available_parallelism().is_ok_and(|processors| processors.get() < 2) {
         return source;
     }
-    let (handover, handed) = mpsc::sync_channel::<Box<dyn Batches>>(1);
-    let (sender, batches) = mpsc::sync_channel(QUEUED_BATCHES);
+    let (source, (sender, batches)) = (Arc::new(Mutex::new(source)), mpsc::sync_channel(QUEUED_BATCHES));
+    let mut shared = Shared(source.clone());
     let work = move || {
-        let Ok(mut source) = handed.recv() else { return };
         loop {
-            let batch = source.next();
+            let batch = shared.next();
             if batch.is_last | sender.send(batch).is_err() {
                 break;
             }
         }
     };
-    let Ok(worker) = thread::Builder::new().spawn(work) else { return source };
-    match handover.send(source) {
-        Ok(()) => Box::new(Ahead { running: Some((batches, worker)) }),
-        Err(unsent) => unsent.0,
+    match thread::Builder::new().spawn(work) {
+        Ok(worker) => Box::new(Ahead { running: Some((batches, worker)) }),
+        Err(_) => Box::new(Shared(source)),
+    }
+}
+
+/// A thread that fails to start drops what it was given, so the source is only lent to it.
+struct Shared(Arc<Mutex<Box<dyn Batches>>>);
+
+impl Batches for Shared {
+    fn next(&mut self) -> Batch {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).next()
     }
 }
 

@@ -16,7 +16,7 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::FixedState;
 
-const RECENT: usize = 2048;
+const RECENT: usize = 4096;
 
 #[derive(Default)]
 pub struct Batch {
@@ -51,20 +51,27 @@ impl Batch {
     /// False if the bytes are not UTF-8.
     #[inline]
     pub fn push_text(&mut self, bytes: &[u8]) -> bool {
-        self.recent.resize(RECENT, 0);
         let mut hasher = FixedState::default().build_hasher();
         hasher.write(bytes);
         let slot = hasher.finish() as usize % RECENT;
-        if self
-            .text_range(self.recent[slot] as usize)
-            .is_none_or(|range| &self.text.as_bytes()[range] != bytes)
-        {
-            let Ok(text) = str::from_utf8(bytes) else { return false };
-            self.recent[slot] = self.text_ends.len() as u32;
-            self.text.push_str(text);
-            self.text_ends.push(self.text.len());
+        let is_same = |range| self.text.as_bytes().get(range) == Some(bytes);
+        match self.recent.get(slot) {
+            Some(&position) if self.text_range(position as usize).is_some_and(is_same) => {
+                self.words.push(position.into());
+                true
+            }
+            _ => self.push_new_text(bytes, slot),
         }
-        self.words.push(self.recent[slot].into());
+    }
+
+    #[inline(never)]
+    fn push_new_text(&mut self, bytes: &[u8], slot: usize) -> bool {
+        let Ok(text) = str::from_utf8(bytes) else { return false };
+        self.recent.resize(RECENT, 0);
+        self.recent[slot] = self.text_ends.len() as u32;
+        self.words.push(self.text_ends.len() as i64);
+        self.text.push_str(text);
+        self.text_ends.push(self.text.len());
         true
     }
 }

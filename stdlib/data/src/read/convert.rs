@@ -20,8 +20,24 @@ pub enum Misfit {
     Code,
     /// It has two readings, and other rows may tell which is right.
     Ambiguous,
-    /// Other rows of the column are written the other way.
+    /// Other cells are written the other way.
     Inconsistent,
+}
+
+#[derive(Clone, Copy)]
+pub enum Convention {
+    Mark(u8),
+    Order(Order),
+}
+
+impl Convention {
+    pub fn of_number(cell: Cell) -> Option<Convention> {
+        let text = cell.trimmed();
+        let mark = text.iter().copied().rfind(|&byte| byte == b'.' || byte == b',')?;
+        let is_decimal =
+            !may_be_grouped(text) && parse_float(&numbers::ungrouped(text, mark), mark).is_some();
+        is_decimal.then_some(Convention::Mark(mark))
+    }
 }
 
 pub struct Converter {
@@ -87,8 +103,30 @@ impl Converter {
         self.ty.is_optional
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, cell: Cell, batch: &mut Batch, options: &Options) -> Result<(), Misfit> {
+        if !cell.bytes.is_empty() && options.missing.is_empty() {
+            if self.ty.is_optional {
+                batch.words.push(1);
+            }
+            let is_usual = match self.ty.kind {
+                Kind::Int => numbers::short_int(cell.bytes).map(|number| batch.words.push(number)).is_some(),
+                Kind::Float => numbers::short_float(cell.bytes, self.mark)
+                    .map(|number| batch.floats.push(number))
+                    .is_some(),
+                Kind::Str => batch.push_text(cell.bytes),
+                _ => false,
+            };
+            if is_usual {
+                return Ok(());
+            }
+            batch.words.truncate(batch.words.len() - usize::from(self.ty.is_optional));
+        }
+        self.push_any(cell, batch, options)
+    }
+
+    #[inline(never)]
+    fn push_any(&mut self, cell: Cell, batch: &mut Batch, options: &Options) -> Result<(), Misfit> {
         let (kind, text) = (self.ty.kind, cell.trimmed());
         if self.ty.is_optional {
             let is_present = !is_missing(cell, text, kind, options);
@@ -161,8 +199,8 @@ impl Converter {
             None => {}
             Some(_) if self.mark.is_some() => return Err(Misfit::Inconsistent),
             Some(_) if !may_be_grouped(text) => self.mark = own,
-            // With nothing against it, a point is decimal, and so is the comma of a file with semicolons.
-            Some(mark) if self.has_looked_ahead && (mark == b'.' || self.separator == Some(b';')) => {
+            // With nothing against it, the decimal mark is a comma beside semicolons and else a point.
+            Some(mark) if self.has_looked_ahead && (mark == b',') == (self.separator == Some(b';')) => {
                 self.mark = own
             }
             Some(_) => return Err(Misfit::Ambiguous),
@@ -188,19 +226,28 @@ impl Converter {
         }
     }
 
-    /// Takes note of how a later cell is written, and says whether that settles the column.
-    pub fn learn(&mut self, cell: Cell) -> bool {
-        let text = cell.trimmed();
-        if matches!(self.ty.kind, Kind::Int | Kind::Float) {
-            self.mark =
-                mark_in(text).filter(|&mark| !may_be_grouped(text) && parse_float(text, mark).is_some());
-        } else if let Written::Ordered(order, _) = time::parse_moment(text) {
-            self.order = Some(order);
+    pub fn is_number(&self) -> bool {
+        matches!(self.ty.kind, Kind::Int | Kind::Float)
+    }
+
+    /// What a cell shows beyond doubt about how values like this column's are written.
+    pub fn convention_in(&self, cell: Cell) -> Option<Convention> {
+        match self.ty.kind {
+            Kind::Int | Kind::Float => Convention::of_number(cell),
+            Kind::Date | Kind::Timestamp => match time::parse_moment(cell.trimmed()) {
+                Written::Ordered(order, _) => Some(Convention::Order(order)),
+                _ => None,
+            },
+            _ => None,
         }
-        if matches!(self.ty.kind, Kind::Int | Kind::Float) {
-            self.mark.is_some()
-        } else {
-            self.order.is_some()
+    }
+
+    pub fn settle(&mut self, convention: Option<Convention>) {
+        self.has_looked_ahead = true;
+        match convention {
+            Some(Convention::Mark(mark)) => self.mark = Some(mark),
+            Some(Convention::Order(order)) => self.order = Some(order),
+            None => {}
         }
     }
 
@@ -215,7 +262,7 @@ impl Converter {
             }
         };
         let keeping = |kind: Kind| retype(kind, self.ty.is_optional);
-        let is_number = matches!(kind, Kind::Int | Kind::Float);
+        let is_number = self.is_number();
         let settle = match is_number {
             true => r#"pass `LoadOptions { decimal: "," }` or `decimal: "."`"#,
             false => r#"pass `LoadOptions { date_format: "%d/%m/%Y" }` or `date_format: "%m/%d/%Y"`"#,
@@ -236,7 +283,7 @@ impl Converter {
             }
             Misfit::Ambiguous => format!("the day or the month could come first in {value}; {settle}"),
             Misfit::Inconsistent => {
-                format!("{value} is written the other way than the rest of the column; {settle}")
+                format!("{value} is written the other way than other values in the file; {settle}")
             }
             Misfit::Type => {
                 let is_grouped = [b'.', b',']

@@ -31,22 +31,38 @@ pub struct Delimited {
     unescaped_len: usize,
 }
 
-/// The offset of the first separator or line end, eight bytes at a time.
-#[inline]
-fn find_cell_end(text: &[u8], mut at: usize, separator: u8) -> Option<usize> {
+/// Sets the top bit of each byte that is the separator or a line end, and perhaps of some others.
+#[inline(always)]
+fn marks_in(bytes: [u8; 8], separator: u8) -> u64 {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
-    while let Some(bytes) = text[at..].first_chunk() {
-        // A borrow can only mark bytes after the first one that is equal.
-        let equal = |byte: u8| {
-            let difference = u64::from_le_bytes(*bytes) ^ (ONES * u64::from(byte));
-            difference.wrapping_sub(ONES) & !difference
-        };
-        match (equal(separator) | equal(b'\n') | equal(b'\r')) & (ONES << 7) {
-            0 => at += 8,
-            marks => return Some(at + marks.trailing_zeros() as usize / 8),
+    let below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word;
+    let word = u64::from_le_bytes(bytes);
+    (below(word ^ (ONES * u64::from(separator)), 1) | below(word, b'\r' + 1)) & (ONES << 7)
+}
+
+/// Calls `found` with the offset of each separator and line end from `at` on, until it gives something.
+#[inline(always)]
+fn find_cell_ends<T>(
+    text: &[u8],
+    mut at: usize,
+    separator: u8,
+    mut found: impl FnMut(usize, u8) -> Option<T>,
+) -> Option<T> {
+    let is_end = |byte: u8| byte == separator || byte == b'\n' || byte == b'\r';
+    while let Some(&bytes) = text.get(at..)?.first_chunk() {
+        let mut marks = marks_in(bytes, separator);
+        while marks != 0 {
+            let offset = marks.trailing_zeros() as usize / 8;
+            if is_end(bytes[offset])
+                && let Some(outcome) = found(at + offset, bytes[offset])
+            {
+                return Some(outcome);
+            }
+            marks &= marks - 1;
         }
+        at += 8;
     }
-    text[at..].iter().position(|byte| [separator, b'\n', b'\r'].contains(byte)).map(|offset| at + offset)
+    (at..text.len()).filter(|&end| is_end(text[end])).find_map(|end| found(end, text[end]))
 }
 
 fn without_trailing_spaces(text: &[u8]) -> &[u8] {
@@ -181,11 +197,9 @@ impl Delimited {
             "check `separator` ({separator}) and `header_line` in `LoadOptions`, or go on with `try_load`"
         )
     }
-}
 
-impl Records for Delimited {
-    #[inline]
-    fn parse(&mut self, input: &mut Input, at: usize, may_read: bool) -> Result<Option<Record>, String> {
+    #[inline(never)]
+    fn parse_any(&mut self, input: &mut Input, at: usize, may_read: bool) -> Result<Option<Record>, String> {
         let mut start = at + usize::from(input.continues_line_end(at));
         while start == input.unread().len() {
             if input.has_ended() || !self.extend(input, start, may_read)? {
@@ -215,7 +229,7 @@ impl Records for Delimited {
                     }
                 }
             } else {
-                let found = find_cell_end(text, searched.max(cell), self.separator);
+                let found = find_cell_ends(text, searched.max(cell), self.separator, |end, _| Some(end));
                 let Some(end) = found.or(input.has_ended().then_some(text.len())) else {
                     searched = text.len();
                     if self.extend(input, start, may_read)? {
@@ -247,10 +261,43 @@ impl Records for Delimited {
         Ok(Some(Record { end: unread.len().min(end + 1), lines, content }))
     }
 
+    /// The end of a row that is all there, as wide as the header, and free of quoted cells and padding.
+    #[inline(always)]
+    fn parse_plain(&mut self, text: &[u8], start: usize) -> Option<usize> {
+        let (width, separator) = (*self.widths.as_ref()?.end(), self.separator);
+        let first = *text.get(start)?;
+        if self.is_padded || first <= QUOTE || first == separator || !first.is_ascii() {
+            return None;
+        }
+        self.spans.resize(width, Span { start, end: start, form: Form::Bare, is_unescaped: false });
+        let (mut spans, mut cell) = (self.spans.iter_mut(), start);
+        let end = find_cell_ends(text, start, separator, |end, byte| {
+            let Some(span) = spans.next() else { return Some(None) };
+            *span = Span { start: cell, end, form: Form::Bare, is_unescaped: false };
+            cell = end + 1;
+            if byte == separator { (text.get(cell) == Some(&QUOTE)).then_some(None) } else { Some(Some(end)) }
+        })??;
+        (spans.len() == 0 && end - start <= ROW_BYTES).then_some(end)
+    }
+}
+
+impl Records for Delimited {
+    #[inline]
+    fn parse(&mut self, input: &mut Input, at: usize, may_read: bool) -> Result<Option<Record>, String> {
+        match self.parse_plain(input.unread(), at + usize::from(input.continues_line_end(at))) {
+            Some(end) => Ok(Some(Record { end: end + 1, lines: 1, content: Content::Row })),
+            None => self.parse_any(input, at, may_read),
+        }
+    }
+
     #[inline]
     fn cell<'a>(&'a self, unread: &'a [u8], column: usize) -> Cell<'a> {
         let empty = Cell { bytes: &[], form: Form::Bare };
         self.spans.get(column).map_or(empty, |span| span.cell(unread, &self.unescaped))
+    }
+
+    fn width(&self) -> usize {
+        self.widths.as_ref().map_or(0, |widths| *widths.end())
     }
 
     fn separator(&self) -> Option<u8> {

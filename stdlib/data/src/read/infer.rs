@@ -113,14 +113,9 @@ impl Guess {
 }
 
 /// Rows that are wrong are passed over here, to be reported when the program reaches them.
-fn sample<R: Records>(
-    rows: &mut R,
-    input: &mut Input,
-    options: &Options,
-    width: impl Fn(&R) -> usize,
-) -> Vec<Guess> {
+fn sample(rows: &mut dyn Records, input: &mut Input, options: &Options) -> Vec<Guess> {
     let unknown = |has_gaps| Guess { look: Look::Empty, has_gaps, has_blanks: false };
-    let mut guesses = vec![unknown(false); width(rows)];
+    let mut guesses = vec![unknown(false); rows.width()];
     let (mut bytes, mut cells, mut count) = (0, 0, 0);
     // Lines that leave most keys out are short, but each of their columns is work.
     while bytes < SAMPLE_BYTES
@@ -128,7 +123,7 @@ fn sample<R: Records>(
         && let Ok(Some(record)) = rows.parse(input, 0, true)
     {
         if record.content == Content::Row {
-            guesses.resize(width(rows), unknown(count > 0));
+            guesses.resize(rows.width(), unknown(count > 0));
             for (column, guess) in guesses.iter_mut().enumerate() {
                 guess.add(
                     rows.cell(input.unread(), column),
@@ -161,7 +156,7 @@ fn of_json_lines(input: &mut Input, options: &Options) -> Result<Columns, String
             _ => input.consume(record.end, record.lines),
         }
     }
-    let guesses = sample(&mut rows, input, options, |rows| rows.names.len());
+    let guesses = sample(&mut rows, input, options);
     let mut columns: Columns = rows.names.into_iter().zip(guesses.into_iter().map(Guess::ty)).collect();
     for (name, ty) in &options.types {
         if !columns.iter().any(|(known, _)| known == name) {
@@ -173,7 +168,7 @@ fn of_json_lines(input: &mut Input, options: &Options) -> Result<Columns, String
 
 fn of_delimited(input: &mut Input, format: Option<Format>, options: &Options) -> Result<Columns, String> {
     let mut table = shape::find(input, format, options)?;
-    let mut guesses = sample(&mut table.rows, input, options, |_| table.names.len());
+    let mut guesses = sample(&mut table.rows, input, options);
     // A separator at the end of every line makes no column.
     while guesses.len() > table.named && guesses.pop_if(|guess| guess.look == Look::Empty).is_some() {}
     Ok(table.names.into_iter().zip(guesses.into_iter().map(Guess::ty)).collect())

@@ -220,6 +220,10 @@ impl Records for JsonLines {
         }
     }
 
+    fn width(&self) -> usize {
+        self.names.len()
+    }
+
     fn separator(&self) -> Option<u8> {
         None
     }

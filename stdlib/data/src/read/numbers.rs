@@ -21,6 +21,40 @@ pub fn parse_int(text: &[u8]) -> Option<i64> {
     if text[0] == b'-' { Some(negative) } else { negative.checked_neg() }
 }
 
+/// A sign and a few digits with at most one mark, and no leading zero: the digits as an integer, and how
+/// many follow the mark. Nearly every number in a file is one of these.
+#[inline(always)]
+fn short(text: &[u8], mark: Option<u8>) -> Option<(i64, usize)> {
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    if digits.len() > 15 || !digits.first()?.is_ascii_digit() || matches!(digits, [b'0', b'0'..=b'9', ..]) {
+        return None;
+    }
+    let (mut number, mut decimals) = (0, None);
+    for (at, &byte) in digits.iter().enumerate() {
+        match byte.wrapping_sub(b'0') {
+            digit @ 0..=9 => number = number * 10 + i64::from(digit),
+            _ if Some(byte) == mark && decimals.is_none() => decimals = Some(digits.len() - at - 1),
+            _ => return None,
+        }
+    }
+    Some((number, decimals.unwrap_or(0)))
+}
+
+#[inline(always)]
+pub fn short_int(text: &[u8]) -> Option<i64> {
+    short(text, None).map(|(number, _)| if text[0] == b'-' { -number } else { number })
+}
+
+/// Both operands of the division are exact, so it rounds as a full parser would.
+#[inline(always)]
+pub fn short_float(text: &[u8], mark: Option<u8>) -> Option<f64> {
+    const POWERS: [f64; 15] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
+    let (number, decimals) = short(text, mark)?;
+    let size = number as f64 / POWERS.get(decimals)?;
+    Some(if text[0] == b'-' { -size } else { size })
+}
+
 /// Also `NaN` and `inf`, but no number that is too large.
 #[inline]
 pub fn parse_float(text: &[u8], mark: u8) -> Option<f64> {
@@ -74,6 +108,15 @@ pub fn may_be_grouped(text: &[u8]) -> bool {
 
 /// Drops the separators of thousands, if they all stand where they should.
 pub fn ungrouped(text: &[u8], decimal: u8) -> Cow<'_, [u8]> {
+    // Spreadsheets separate with spaces that do not break.
+    if !text.is_ascii() {
+        let plain = String::from_utf8_lossy(text).replace(['\u{a0}', '\u{202f}'], " ");
+        return if plain.is_ascii() {
+            ungrouped(plain.as_bytes(), decimal).into_owned().into()
+        } else {
+            text.into()
+        };
+    }
     let digits = unsigned(text);
     let whole = digits.split(|&byte| byte == decimal).next().unwrap_or_default();
     let Some(&separator @ (b'.' | b',' | b' ' | b'\'')) = whole.iter().find(|byte| !byte.is_ascii_digit())
@@ -124,10 +167,25 @@ mod tests {
     }
 
     #[test]
+    fn short_numbers_are_what_the_full_parsers_give() {
+        let (mut random, mut accepted) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..100_000 {
+            let text: Vec<u8> =
+                (0..random.usize(..18)).map(|_| b"0123456789012345678.-"[random.usize(..21)]).collect();
+            assert!(short_int(&text).is_none_or(|number| Some(number) == parse_int(&text)));
+            if let Some(number) = short_float(&text, Some(b'.')) {
+                assert_eq!(Ok(number.to_bits()), str::from_utf8(&text).unwrap().parse().map(f64::to_bits));
+                accepted += 1;
+            }
+        }
+        assert!(accepted > 30_000);
+    }
+
+    #[test]
     fn only_groups_of_three_are_joined() {
         let joined = |text: &str| String::from_utf8(ungrouped(text.as_bytes(), b',').into_owned()).unwrap();
         assert_eq!(joined("-1.234.567,5"), "-1234567,5");
-        assert_eq!(joined("12 345"), "12345");
+        assert_eq!(joined("12 345\u{a0}678"), "12345678");
         for text in ["1.23", "1234.567", "0.123", "1.234 567", "1,234"] {
             assert_eq!(joined(text), text);
         }

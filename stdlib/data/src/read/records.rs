@@ -77,6 +77,9 @@ pub trait Records: Send + 'static {
     /// Of the record that was parsed last.
     fn cell<'a>(&'a self, unread: &'a [u8], column: usize) -> Cell<'a>;
 
+    /// The columns that a row may have, as far as they are known.
+    fn width(&self) -> usize;
+
     /// `None` if the format has none.
     fn separator(&self) -> Option<u8>;
 }

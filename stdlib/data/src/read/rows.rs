@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 
 use super::batch::Batch;
-use super::convert::{Converter, Misfit};
+use super::convert::{Convention, Converter, Misfit};
 use super::header;
 use super::json_lines::{JsonLines, NewKeys};
-use super::records::{Content, Record, Records, format_of};
+use super::records::{Content, Records, format_of};
 use crate::column::Field;
 use crate::input::Input;
 use crate::limits::SAMPLE_BYTES;
@@ -25,6 +25,8 @@ struct Rows<R> {
     input: Input,
     records: R,
     converters: Vec<Converter>,
+    /// Empty until a value is ambiguous.
+    conventions: Vec<Option<Convention>>,
     options: Options,
     note: Option<String>,
     /// A row of empty cells is how a row of `None`s is stored. For any other type it is only filler.
@@ -64,7 +66,16 @@ pub fn start(
 
 impl<R: Records> Rows<R> {
     fn new(input: Input, records: R, converters: Vec<Converter>, options: Options) -> Rows<R> {
-        Rows { input, records, converters, options, note: None, keeps_empty_rows: false, capacities: (0, 0) }
+        Rows {
+            input,
+            records,
+            converters,
+            conventions: Vec::new(),
+            options,
+            note: None,
+            keeps_empty_rows: false,
+            capacities: (0, 0),
+        }
     }
 
     /// Adds all of the row to the batch, or none of it.
@@ -83,17 +94,28 @@ impl<R: Records> Rows<R> {
         Ok(())
     }
 
-    /// Seeks a cell that settles how a column is written. It never waits for live input.
-    fn look_ahead(&mut self, column: usize, mut at: usize) {
-        let (converter, may_read) = (&mut self.converters[column], self.input.size.is_some());
-        converter.has_looked_ahead = true;
+    /// For each converter, how the rows ahead show its column to be written; for numbers, failing that, how
+    /// any other is. It never waits for live input.
+    #[cold]
+    fn look_ahead(&mut self) -> Vec<Option<Convention>> {
+        let (mut at, may_read) = (0, self.input.size.is_some());
+        let (mut own, mut any_mark) = (vec![None; self.converters.len()], None);
         while at < SAMPLE_BYTES
-            && let Ok(Some(Record { end, content, .. })) = self.records.parse(&mut self.input, at, may_read)
-            && !(content == Content::Row
-                && converter.learn(self.records.cell(self.input.unread(), converter.position)))
+            && let Ok(Some(record)) = self.records.parse(&mut self.input, at, may_read)
         {
-            at = end;
+            if record.content == Content::Row {
+                let cell = |position| self.records.cell(self.input.unread(), position);
+                for (found, converter) in own.iter_mut().zip(&self.converters) {
+                    *found = found.or_else(|| converter.convention_in(cell(converter.position)));
+                }
+                any_mark =
+                    any_mark.or_else(|| (0..self.records.width()).map(cell).find_map(Convention::of_number));
+            }
+            at = record.end;
         }
+        let or_any =
+            |(own, converter): (Option<_>, &Converter)| own.or(any_mark.filter(|_| converter.is_number()));
+        own.into_iter().zip(&self.converters).map(or_any).collect()
     }
 
     fn fill(&mut self, batch: &mut Batch) -> Result<(), String> {
@@ -110,7 +132,11 @@ impl<R: Records> Rows<R> {
                 Content::Row | Content::EmptyCells => match self.convert(batch) {
                     Ok(()) => {}
                     Err((column, Misfit::Ambiguous)) if !self.converters[column].has_looked_ahead => {
-                        self.look_ahead(column, record.end);
+                        // One look serves every column, however many are in doubt.
+                        if self.conventions.is_empty() {
+                            self.conventions = self.look_ahead();
+                        }
+                        self.converters[column].settle(self.conventions[column]);
                         continue;
                     }
                     Err((column, misfit)) => {

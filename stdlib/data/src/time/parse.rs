@@ -37,16 +37,36 @@ const PLAIN_DATES: &str =
 const TIMES: &str =
     "%H:%M:%S%.f|%H:%M|%I:%M:%S %p|%I:%M %p|%H:%M:%S%.f %z|%H:%M:%S%.f %:z|%H:%M:%S%.f UTC|%H:%M:%S%.f GMT";
 
-/// The days of `2026-01-31`, which is by far the most common form.
+/// Of at most nine digits.
+#[inline]
+fn number(digits: &[u8]) -> Option<i64> {
+    digits.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0')))
+}
+
+/// The days of `2026-01-31`. This and the next are by far the most common forms, and so skip jiff's parser.
 #[inline]
 fn iso_days(text: &[u8]) -> Option<i64> {
-    let number = |digits: &[u8]| {
-        digits
-            .iter()
-            .try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0')))
-    };
     let [year @ .., b'-', m0, m1, b'-', d0, d1] = <[u8; 10]>::try_from(text).ok()? else { return None };
     days_of(number(&year)?, number(&[m0, m1])?, number(&[d0, d1])?)
+}
+
+/// The time of day in `T09:30:00.25Z`, whose fraction and `Z` may be absent.
+#[inline]
+fn utc_clock(text: &[u8]) -> Option<Seconds> {
+    let [b'T' | b' ', h0, h1, b':', m0, m1, b':', s0, s1, rest @ ..] =
+        text.strip_suffix(b"Z").unwrap_or(text)
+    else {
+        return None;
+    };
+    let (hour, minute, second) = (number(&[*h0, *h1])?, number(&[*m0, *m1])?, number(&[*s0, *s1])?);
+    let nanos = match rest {
+        [] => 0,
+        [b'.', digits @ ..] if (1..=9).contains(&digits.len()) => {
+            number(digits)? * 10_i64.pow(9 - digits.len() as u32)
+        }
+        _ => return None,
+    };
+    (hour < 24 && minute < 60 && second < 60).then_some((hour * 3600 + minute * 60 + second, nanos))
 }
 
 fn moment(date: Date, time: Option<Time>, offset: Option<Offset>) -> Option<Moment> {
@@ -62,6 +82,9 @@ fn iso(text: &[u8]) -> Option<Moment> {
     let days = iso_days(text.get(..10)?)?;
     if text.len() == 10 {
         return Some(Moment { since_epoch: (days * DAY, 0), has_time: false });
+    }
+    if let Some((seconds, nanos)) = utc_clock(&text[10..]) {
+        return Some(Moment { since_epoch: (days * DAY + seconds, nanos), has_time: true });
     }
     let pieces = Pieces::parse(text).ok()?;
     // A zone's name cannot be turned into an offset here.
