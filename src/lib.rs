@@ -34,7 +34,7 @@ pub use zyn_compiler::{Diagnostic, EntryOptions, Failure, Options, Purpose, Repo
 use zyn_data::InferredColumn;
 pub use zyn_native::{Native, OpenError, Program};
 pub use zyn_plugin::LinkError;
-use zyn_plugin::Registry;
+use zyn_plugin::{Clash, Plugin, Registry};
 pub use zyn_runtime::{Engine, Output, Panic};
 pub use zyn_vm::{LoadError, Outcome, Vm};
 
@@ -46,6 +46,11 @@ pub struct Zyn {
 impl Zyn {
     pub fn new() -> Zyn {
         Zyn { registry: Registry::trusting(&[&zyn_stdlib::STDLIB, &zyn_data::DATA]) }
+    }
+
+    pub fn with_plugins(plugins: &[&'static Plugin]) -> Result<Zyn, Clash> {
+        let standard = [&zyn_stdlib::STDLIB, &zyn_data::DATA];
+        Ok(Zyn { registry: Registry::new(&[&standard, plugins].concat())? })
     }
 
     /// Compiles `text` as the file `name`, beside which its imports are looked for.

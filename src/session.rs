@@ -13,14 +13,16 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
-use zyn_compiler::{Checked, Diagnostic, EntryOptions, FINISHED, Options, Program, Value};
+use zyn_compiler::{Checked, Diagnostic, EntryOptions, FINISHED, Options, Program, Ty, Value};
 use zyn_runtime::{INTERRUPTED, Output, Panic};
 
 use crate::{Disk, Zyn};
 
 pub struct Session<'z> {
     zyn: &'z Zyn,
+    options: Options,
     compiler: zyn_compiler::Session<'z>,
     vm: zyn_vm::Session,
 }
@@ -49,6 +51,7 @@ impl Zyn {
     pub fn session(&self, options: Options, output: Output) -> Session<'_> {
         Session {
             zyn: self,
+            options,
             compiler: zyn_compiler::Session::new(&Disk, self, options),
             vm: zyn_vm::Session::new(output),
         }
@@ -62,16 +65,31 @@ impl<'z> Session<'z> {
     }
 
     pub fn enter_with(&mut self, name: &str, text: &str, options: EntryOptions) -> Entered {
+        let (diagnostics, ending, _) = self.enter_reporting(name, text, options, |_, _| {});
+        Entered { diagnostics, ending }
+    }
+
+    /// Hands the diagnostics to `report` before anything runs, and also tells how long the run took.
+    pub fn enter_reporting(
+        &mut self,
+        name: &str,
+        text: &str,
+        options: EntryOptions,
+        report: impl FnOnce(&Self, &[Diagnostic]),
+    ) -> (Vec<Diagnostic>, Ending, Duration) {
+        self.vm.interrupt().store(false, Ordering::Relaxed);
         let (compiled, diagnostics) = self.compiler.compile(name, text, options, self.base());
-        let Some(compiled) = compiled else { return Entered { diagnostics, ending: Ending::Rejected } };
+        report(self, &diagnostics);
+        let Some(compiled) = compiled else { return (diagnostics, Ending::Rejected, Duration::ZERO) };
         if options.is_trial {
-            return Entered { diagnostics, ending: Ending::Done(None) };
+            return (diagnostics, Ending::Done(None), Duration::ZERO);
         }
         if let Err(fault) = self.vm.append(compiled.addition, &self.zyn.registry) {
-            return Entered { diagnostics, ending: Ending::Broken(fault) };
+            return (diagnostics, Ending::Broken(fault), Duration::ZERO);
         }
-        self.vm.interrupt().store(false, Ordering::Relaxed);
+        let start = Instant::now();
         let outcome = self.vm.run(&compiled.lent);
+        let running = start.elapsed();
         let ending = match outcome.panics.first() {
             None if outcome.status == FINISHED => Ending::Done(self.compiler.accept()),
             None => Ending::Exited(outcome.status),
@@ -81,7 +99,7 @@ impl<'z> Session<'z> {
         if !matches!(ending, Ending::Done(_)) {
             self.compiler.withdraw();
         }
-        Entered { diagnostics, ending }
+        (diagnostics, ending, running)
     }
 
     fn base(&self) -> zyn_bytecode::Extent {
@@ -102,6 +120,22 @@ impl<'z> Session<'z> {
     pub fn release(&mut self, value: &Value) -> Ending {
         self.compiler.retire(value);
         self.drop_retired()
+    }
+
+    /// Keeps a value for later entries as `_`, in place of the one before.
+    pub fn remember(&mut self, value: Option<&Value>) {
+        self.compiler.remember(value);
+    }
+
+    /// The type of an entry's last expression, without running it.
+    pub fn type_of(&mut self, name: &str, text: &str) -> Result<Ty, Vec<Diagnostic>> {
+        self.compiler.type_of(name, text)
+    }
+
+    /// Forgets every name and value, and runs no destructor.
+    pub fn reset(&mut self) {
+        self.compiler = zyn_compiler::Session::new(&Disk, self.zyn, self.options);
+        self.vm.reset();
     }
 
     /// Drops every global, latest first, as the end of a program does.

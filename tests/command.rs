@@ -53,7 +53,7 @@ fn words_after_the_program_are_its_own() {
 #[test]
 fn help_version_and_bad_usage() {
     let folder = Folder::with(&[]);
-    assert!(folder.run(&[], 0).0.contains("zyn FILE [ARGS]"));
+    assert!(folder.run(&["--help"], 0).0.contains("zyn FILE [ARGS]"));
     assert_eq!(folder.run(&["--version"], 0).0, format!("zyn {}\n", env!("CARGO_PKG_VERSION")));
     for words in [&["run"][..], &["-e"], &["--fast"], &["check"], &["-O7", "a.zyn"]] {
         assert!(folder.run(words, 2).1.starts_with("error"), "{words:?}");

@@ -6,6 +6,7 @@ pub mod engines;
 pub mod generate;
 pub mod measure;
 pub mod programs;
+pub mod repl;
 pub mod suites;
 pub mod table;
 pub mod workspace;

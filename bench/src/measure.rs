@@ -45,7 +45,7 @@ fn run(command: &mut Command) -> Result<(Cost, String)> {
     Ok((Cost { milliseconds, mebibytes: end.rusage.maxrss as f64 / f64::from(1 << 20) }, output?))
 }
 
-fn median(mut values: Vec<f64>) -> f64 {
+pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     (values[(values.len() - 1) / 2] + values[values.len() / 2]) / 2.0
 }

@@ -45,6 +45,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "build", measure: build },
     Suite { name: "globals", measure: globals },
     Suite { name: "data", measure: crate::data::measure },
+    Suite { name: "repl", measure: crate::repl::measure },
 ];
 
 /// Runs each program on every engine.

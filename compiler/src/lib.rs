@@ -11,14 +11,14 @@ mod session;
 use std::fmt;
 
 pub use description::Description;
-pub use session::{EntryOptions, Session, Value};
+pub use session::{Session, Value};
 use zyn_bytecode::{VerifiedModule, VerifyError};
-pub use zyn_check::{Checked, VALUE};
+pub use zyn_check::{Checked, EntryOptions, VALUE};
 pub use zyn_check::{Column, Files, Kind, Library, Named, Target, UnitId};
 pub use zyn_middle::{Evaluator, FINISHED, Job, Purpose, Test, Unevaluated};
 use zyn_plan::Plan;
 pub use zyn_source::{Diagnostic, Severity, Sources, limits, nearest, render};
-pub use zyn_types::Program;
+pub use zyn_types::{Program, Ty};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {

@@ -1,7 +1,9 @@
 //! Compiles a program an entry at a time, as a REPL needs.
 
+use std::collections::BTreeSet;
+
 use zyn_bytecode::Extent;
-use zyn_check::{Checked, EntryFacts};
+use zyn_check::{Checked, EntryFacts, EntryOptions, VALUE};
 use zyn_middle::{CompiledEntry, Entry, Evaluator};
 use zyn_plan::Plan;
 use zyn_source::Diagnostic;
@@ -16,25 +18,17 @@ pub struct Session<'a> {
     options: Options,
     middle: zyn_middle::Session,
     /// The globals that can be named, oldest first, and those to drop at the end of the next entry.
-    live: Vec<GlobalId>,
+    live: BTreeSet<GlobalId>,
     retired: Vec<GlobalId>,
     latest: EntryFacts,
     first_new_global: usize,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct EntryOptions {
-    /// It may assign to a `let` that is not `mut`.
-    pub all_mutable: bool,
-    /// It is only looked at, and will not run.
-    pub is_trial: bool,
 }
 
 /// The value of an entry's last expression.
 #[derive(Clone, Debug)]
 pub struct Value {
     pub ty: Ty,
-    /// The variable that the expression only names.
+    /// The variable, or the part of one, that the expression only names.
     pub variable: Option<String>,
     global: GlobalId,
 }
@@ -63,22 +57,25 @@ impl<'a> Session<'a> {
         entry: EntryOptions,
         base: Extent,
     ) -> (Option<CompiledEntry>, Vec<Diagnostic>) {
-        self.first_new_global = self.program.global_count();
-        self.latest = self.program.check_entry(name.into(), text.into(), &[], entry.all_mutable);
-        if self.program.may_have_lazy_results() {
-            let lazy_arguments = Plan::lazy_arguments(&mut self.program);
-            self.program.take_diagnostics();
-            self.program.withdraw(false);
-            self.first_new_global = self.program.global_count();
-            self.latest =
-                self.program.check_entry(name.into(), text.into(), &lazy_arguments, entry.all_mutable);
-        }
+        self.check(name, text, entry);
         let mut diagnostics = self.program.take_diagnostics();
         let compiled = self.generate(!entry.is_trial, base, &mut diagnostics);
         if compiled.is_none() || entry.is_trial {
             self.program.withdraw(false);
         }
         (compiled, diagnostics)
+    }
+
+    fn check(&mut self, name: &str, text: &str, entry: EntryOptions) {
+        self.first_new_global = self.program.global_count();
+        self.latest = self.program.check_entry(name.into(), text.into(), &[], entry);
+        if self.program.may_have_lazy_results() {
+            let lazy_arguments = Plan::lazy_arguments(&mut self.program);
+            self.program.take_diagnostics();
+            self.program.withdraw(false);
+            self.first_new_global = self.program.global_count();
+            self.latest = self.program.check_entry(name.into(), text.into(), &lazy_arguments, entry);
+        }
     }
 
     fn generate(
@@ -105,13 +102,11 @@ impl<'a> Session<'a> {
         compiled.map_err(|error| diagnostics.push(*error)).ok()
     }
 
-    /// The latest entry ran to its end. Its value can be named as [`zyn_check::VALUE`] until it is retired.
+    /// The latest entry ran to its end. Its value can be named as [`VALUE`] until it is retired.
     pub fn accept(&mut self) -> Option<Value> {
         self.program.accept();
         let retired = [&std::mem::take(&mut self.retired)[..], &self.latest.shadowed].concat();
-        if !retired.is_empty() {
-            self.live.retain(|global| !retired.contains(global));
-        }
+        retired.iter().for_each(|global| _ = self.live.remove(global));
         self.live.extend((self.first_new_global..self.program.global_count()).map(GlobalId::from_index));
         let global = self.latest.value?;
         Some(Value { ty: self.program.global(global).ty, variable: self.latest.variable.take(), global })
@@ -121,20 +116,40 @@ impl<'a> Session<'a> {
     pub fn withdraw(&mut self) {
         self.program.withdraw(true);
         for global in (self.first_new_global..self.program.global_count()).map(GlobalId::from_index) {
-            if self.program.global(global).is_shared { &mut self.live } else { &mut self.retired }
-                .push(global);
+            if self.program.global(global).is_shared {
+                self.live.insert(global);
+            } else {
+                self.retired.push(global);
+            }
         }
     }
 
     /// The next entry drops the value at its end.
     pub fn retire(&mut self, value: &Value) {
-        self.program.forget_value();
+        self.program.rebind(VALUE, None);
         self.retired.push(value.global);
+    }
+
+    /// Names a value `_`, or leaves that name unset. The value that had it is retired, unless code uses it.
+    pub fn remember(&mut self, value: Option<&Value>) {
+        let earlier = self.program.rebind("_", value.map(|value| value.global));
+        self.retired.extend(earlier.filter(|&global| !self.program.global(global).is_shared));
+    }
+
+    /// The type of an entry's last expression. The entry leaves nothing behind.
+    pub fn type_of(&mut self, name: &str, text: &str) -> Result<Ty, Vec<Diagnostic>> {
+        self.check(name, text, EntryOptions { is_trial: true, ..EntryOptions::default() });
+        let diagnostics = self.program.take_diagnostics();
+        self.program.withdraw(false);
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return Err(diagnostics);
+        }
+        Ok(self.latest.value.map_or(Ty::UNIT, |global| self.program.global(global).ty))
     }
 
     /// The next entry drops every global at its end, and must be the last.
     pub fn retire_all(&mut self) {
-        self.retired.extend(self.live.drain(..).rev());
+        self.retired.extend(std::mem::take(&mut self.live).into_iter().rev());
     }
 
     pub fn has_retired(&self) -> bool {

@@ -7,6 +7,7 @@
 
 mod array;
 mod blocks;
+pub mod console;
 mod constants;
 mod context;
 mod doomed;

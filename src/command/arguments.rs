@@ -11,7 +11,9 @@ pub const COMMANDS: [&str; 8] = ["run", "compile", "build", "check", "dis", "exp
 #[derive(Parser)]
 #[command(name = "zyn", version, about)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
-#[command(override_usage = "zyn FILE [ARGS]...\n       zyn -e CODE [ARGS]...\n       zyn COMMAND ...")]
+#[command(
+    override_usage = "zyn\n       zyn FILE [ARGS]...\n       zyn -e CODE [ARGS]...\n       zyn COMMAND ..."
+)]
 struct Line {
     #[command(subcommand)]
     command: Option<Command>,
@@ -21,6 +23,9 @@ struct Line {
 
 #[derive(Subcommand)]
 pub enum Command {
+    #[cfg(feature = "repl")]
+    #[command(skip)]
+    Repl,
     /// Run a program, from source, a bundle or a library
     Run(Run),
     /// Write a program and its imports as one portable `.zbc` bundle
@@ -151,6 +156,9 @@ pub fn parse(mut words: Vec<OsString>) -> Command {
         return Command::Run(Run { file_and_args: words.split_off(1), ..Run::default() });
     }
     if words.len() == 1 {
+        #[cfg(feature = "repl")]
+        return Command::Repl;
+        #[cfg(not(feature = "repl"))]
         words.push("--help".into());
     }
     let line = Line::parse_from(words);

@@ -81,13 +81,15 @@ pub fn compile(zyn: &Zyn, name: String, text: String, options: Options) -> Step<
     conclude(module, report)
 }
 
+pub fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
 /// Prints the diagnostics.
 fn conclude(module: Result<VerifiedModule, Failure>, report: Report) -> Step<VerifiedModule> {
     let report = ManuallyDrop::new(report);
     if !report.diagnostics.is_empty() {
-        let colour =
-            io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        tell(report.render(colour));
+        tell(report.render(has_colour(&io::stderr())));
     }
     module.map_err(|failure| match failure {
         Failure::Rejected => REFUSED,

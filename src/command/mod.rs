@@ -9,6 +9,8 @@ mod input;
 mod native;
 mod output;
 mod profile;
+#[cfg(feature = "repl")]
+mod repl;
 mod run;
 mod status;
 mod test;
@@ -28,6 +30,8 @@ pub fn execute(command: Command) -> u8 {
     let zyn = ManuallyDrop::new(Zyn::new());
     let outcome =
         match command {
+            #[cfg(feature = "repl")]
+            Command::Repl => repl::run(),
             Command::Run(request) => run::run(&zyn, request),
             Command::Compile { file, output, compiler } => bundle(&zyn, &file, output, compiler.options()),
             Command::Build(request) => native::build(&zyn, request),

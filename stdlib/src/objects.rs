@@ -28,6 +28,12 @@ fn show_leave(context: &Context, instance: Instance<T>) {
     context.state::<Showing>().0.borrow_mut().remove(&identity(instance));
 }
 
+/// For a session that goes on after printing was cut short.
+#[export]
+fn show_forget(context: &Context) {
+    context.state::<Showing>().0.borrow_mut().clear();
+}
+
 #[export(pure)]
 fn doomed_mark(context: &Context) -> i64 {
     context.heap().doomed_mark() as i64

@@ -38,6 +38,12 @@ impl Session {
         Session { output: Some(output), ..Session::default() }
     }
 
+    /// Forgets the program. The interrupt stays the same flag.
+    pub fn reset(&mut self) {
+        self.output = self.replace_output(Output::captured());
+        self.loaded = None;
+    }
+
     /// Setting it ends the current run with the panic `interrupted`, at its next call or turn of a loop.
     pub fn interrupt(&self) -> Arc<AtomicBool> {
         self.interrupt.clone()

@@ -33,4 +33,4 @@ mod warnings;
 pub use host::{Column, Files, Library, UnitId};
 pub use program::{Checked, check, check_library};
 pub use queries::{CURSOR, Documentation, Kind, Named, Target, check_with_index};
-pub use session::{EntryFacts, VALUE};
+pub use session::{EntryFacts, EntryOptions, VALUE};

@@ -82,7 +82,9 @@ impl Checker<'_> {
             return Some(item);
         }
         match self.library_entry(name) {
-            Some(entry) if entry.is_pub || self.context.is_library => Some(entry.item),
+            Some(entry) if entry.is_pub || self.context.is_library || self.is_internal_entry() => {
+                Some(entry.item)
+            }
             _ => self.load(&format!("module:{}", self.names.text(name))).map(Item::Module),
         }
     }

@@ -3,17 +3,17 @@
 //! Each entry is a module inside the session's scope, which holds the latest meaning of every name that has
 //! been accepted. Nothing is ever deleted, so old code and old values keep the declarations that they had.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
-use zyn_source::{FileId, Span};
+use zyn_source::{FileId, Span, limits};
 use zyn_syntax::ast::{self, StmtKind};
 use zyn_syntax::{Ast, Symbol};
-use zyn_types::{GlobalId, InterfaceId};
+use zyn_types::{AdtKind, Builtin, GlobalId, InterfaceId, Program, Ty, TyKind};
 
 use crate::checker::Checker;
 use crate::declarations::{Candidate, Entry, GlobalDecl, ImplId, Item, Scope, ScopeId};
 use crate::terms::Head;
-use crate::{Checked, Files, Library};
+use crate::{CURSOR, Checked, Files, Library, Named};
 
 /// The name of the global that holds the value of an entry's last expression.
 pub const VALUE: &str = "_value";
@@ -32,13 +32,24 @@ pub struct Session {
     /// The tables as they were, if the entry may have changed them.
     impls_before: Option<(Methods, Implementations)>,
     has_replaced_impl: bool,
+    options: EntryOptions,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct EntryOptions {
+    /// It may assign to a `let` that is not `mut`.
+    pub all_mutable: bool,
+    /// It may call the library's private functions.
+    pub is_internal: bool,
+    /// It is only looked at, and will not run.
+    pub is_trial: bool,
 }
 
 /// What a checked entry means for the values of earlier ones.
 #[derive(Default)]
 pub struct EntryFacts {
     pub value: Option<GlobalId>,
-    /// The variable that its last expression only names.
+    /// The variable, or the part of one, that its last expression only names.
     pub variable: Option<String>,
     /// Globals that nothing can name once it has been accepted.
     pub shadowed: Vec<GlobalId>,
@@ -53,7 +64,8 @@ impl<'a> Checked<'a> {
         checker.load_core();
         let scope = ScopeId::from_index(checker.scopes.len());
         checker.scopes.push(Scope::default());
-        let (first_function, first_impl, value, impls_before, has_replaced_impl) = Default::default();
+        let (first_function, first_impl, value, impls_before, has_replaced_impl, options) =
+            Default::default();
         checker.session = Some(Session {
             scope,
             entry: scope,
@@ -62,18 +74,19 @@ impl<'a> Checked<'a> {
             value,
             impls_before,
             has_replaced_impl,
+            options,
         });
         Checked(checker)
     }
 
     /// Its names count for later entries only after [`accept`](Self::accept). `lazy_arguments` are as for
-    /// [`crate::check`], from an earlier check of the same text. With `all_mutable` it may assign to any `let`.
+    /// [`crate::check`], from an earlier check of the same text.
     pub fn check_entry(
         &mut self,
         name: String,
         text: String,
         lazy_arguments: &[(Span, usize)],
-        all_mutable: bool,
+        options: EntryOptions,
     ) -> EntryFacts {
         let checker = &mut *self.0;
         let (Some(files), Some(mut session)) = (checker.files, checker.session.take()) else {
@@ -93,11 +106,11 @@ impl<'a> Checked<'a> {
         let may_have_impls = text.contains("impl") || text.contains("import");
         session.impls_before =
             may_have_impls.then(|| (checker.methods.clone(), checker.implementations.clone()));
-        session.has_replaced_impl = false;
+        (session.has_replaced_impl, session.options) = (false, options);
         checker.session = Some(session);
 
-        let fixed: Vec<usize> =
-            (0..checker.globals.len()).filter(|&id| all_mutable && !checker.globals[id].is_mut).collect();
+        let count = if options.all_mutable { checker.globals.len() } else { 0 };
+        let fixed: Vec<usize> = (0..count).filter(|&id| !checker.globals[id].is_mut).collect();
         fixed.iter().for_each(|&id| checker.globals[id].is_mut = true);
         let scope = checker.check_module((file, tree), String::new(), files);
         fixed.iter().for_each(|&id| checker.globals[id].is_mut = false);
@@ -157,11 +170,69 @@ impl<'a> Checked<'a> {
         checker.proven.clear();
     }
 
-    /// Takes the name of a value away again.
-    pub fn forget_value(&mut self) {
-        if let Some((session, name)) = self.0.session.as_ref().zip(self.0.names.find(VALUE)) {
-            self.0.scopes[session.scope.index()].items.remove(&name);
+    /// The names that may stand between two parts of an entry, which leaves nothing behind.
+    pub fn offers_between(&mut self, before: &str, after: &str) -> Vec<Named> {
+        self.0.index = Some(Box::default());
+        self.check_entry(String::new(), [before, CURSOR, after].concat(), &[], EntryOptions::default());
+        let offers = self.offers();
+        self.0.index = None;
+        self.take_diagnostics();
+        self.withdraw(false);
+        offers
+    }
+
+    /// Gives a global a name for later entries, or takes the name away. Tells which global had it.
+    pub fn rebind(&mut self, name: &str, global: Option<GlobalId>) -> Option<GlobalId> {
+        let checker = &mut *self.0;
+        let (name, scope) = (checker.names.intern(name), checker.session.as_ref()?.scope);
+        let items = &mut checker.scopes[scope.index()].items;
+        let earlier = match global {
+            Some(id) => {
+                let span = checker.globals[id.index()].name.span;
+                items.insert(name, Entry { item: Item::Global(id), is_pub: true, span })
+            }
+            None => items.remove(&name),
+        };
+        if let Item::Global(id) = earlier?.item { Some(id) } else { None }
+    }
+
+    /// The names of the fields, if the type is a struct of the user's that prints field by field.
+    pub fn columns(&mut self, ty: Ty) -> Option<Vec<String>> {
+        let &TyKind::Adt(id, _) = self.0.terms.pool.kind(ty) else { return None };
+        let is_plain =
+            !self.0.is_library_type(Head::Adt(id)) && self.builtin_method(Builtin::Show, ty).is_none();
+        let adt = self.0.terms.pool.adt(id);
+        let fields = &adt.variants.first().filter(|_| is_plain && adt.kind != AdtKind::Enum)?.fields;
+        (!fields.is_empty()).then(|| fields.iter().map(|field| field.name.to_string()).collect())
+    }
+
+    /// The name of one of the library's generic types, with its first argument.
+    pub fn library_generic(&mut self, ty: Ty) -> Option<(String, Ty)> {
+        let head = self.0.terms.head(ty.into());
+        let first = self.0.terms.pool.kind(ty).children().next()?;
+        Some((self.0.head_name(head).filter(|_| self.0.is_library_type(head))?, first))
+    }
+
+    /// Whether dropping a value of the type could run a destructor.
+    pub fn may_hold_destructor(&mut self, ty: Ty) -> bool {
+        let (mut pending, mut seen) = (Vec::from_iter(self.has_destructors().then_some(ty)), HashSet::new());
+        while let Some(ty) = pending.pop() {
+            match self.0.terms.pool.kind(ty).clone() {
+                _ if !seen.insert(ty) => {}
+                TyKind::Function(..) | TyKind::Interface(..) => return true,
+                TyKind::Adt(..)
+                    if self.destructor(ty).is_some() || self.types().depth(ty) > limits::TYPE_DEPTH =>
+                {
+                    return true;
+                }
+                TyKind::Adt(id, _) => {
+                    let variants = 0..self.types().adt(id).variants.len();
+                    pending.extend(variants.flat_map(|variant| self.types().fields(ty, variant)));
+                }
+                kind => pending.extend(kind.children()),
+            }
         }
+        false
     }
 }
 
@@ -213,8 +284,11 @@ impl Checker<'_> {
         let written = session
             .value
             .map(|(_, span)| self.sources.file(file).text[span.start as usize..span.end as usize].to_owned());
-        let is_variable = |name: &String| {
-            self.names.find(name).is_some_and(|name| {
+        let is_variable = |path: &String| {
+            let is_path =
+                path.chars().all(|c| c.is_alphanumeric() || "_.[]".contains(c)) && !path.contains("..");
+            let root = path.split(['.', '[']).next().filter(|&root| is_path && root != "_");
+            root.and_then(|root| self.names.find(root)).is_some_and(|name| {
                 entry.globals.contains_key(&name)
                     || earlier.get(&name).is_some_and(|it| matches!(it.item, Item::Global(_)))
             })
@@ -225,6 +299,10 @@ impl Checker<'_> {
             shadowed,
             has_replaced_impl: session.has_replaced_impl,
         }
+    }
+
+    pub fn is_internal_entry(&self) -> bool {
+        self.session.as_ref().is_some_and(|session| session.options.is_internal)
     }
 
     /// Whether an `impl` is from an earlier entry, so that a rival takes its place.

@@ -47,7 +47,7 @@ impl Session {
         evaluator: &dyn Evaluator,
     ) -> Result<CompiledEntry, Box<Diagnostic>> {
         let mark = self.lasting.mark();
-        let (mut unit, lowered) = lower::lower_entry(program, options.optimize, &mut self.lasting, entry);
+        let (mut unit, lowered) = lower::lower_entry(program, &mut self.lasting, entry);
         let compiled = lowered
             .and_then(|()| comptime::settle(&mut unit, program.sources(), options, evaluator))
             .map(|_| {

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 pub mod ast;
+pub mod fragment;
 mod lexer;
 mod literals;
 mod names;

@@ -6,13 +6,14 @@
 use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read, Seek};
+use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
-use std::{mem, thread};
 
 use flate2::read::MultiGzDecoder;
+use zyn_plugin::runtime::{INTERRUPTED, console};
 use zyn_plugin::{Context, Stop};
 
 use crate::options::STANDARD;
@@ -111,6 +112,9 @@ impl Input {
         if self.failure.is_none()
             && let Err(error) = if self.has_begun { self.read_more() } else { self.begin() }
         {
+            if error.to_string() == INTERRUPTED {
+                return Err(INTERRUPTED.to_owned());
+            }
             self.failure = Some(format!("cannot read `{}`: {}", self.name, reason(&error)));
         }
         self.failure.clone().map_or(Ok(()), Err)
@@ -198,7 +202,7 @@ impl Read for Followed {
                 0 if self.0.metadata()?.len() < self.0.stream_position()? => {
                     return Err(io::Error::other("it was cut shorter while it was followed"));
                 }
-                0 => thread::sleep(FOLLOW_PAUSE),
+                0 => console::sleep(FOLLOW_PAUSE)?,
                 count => return Ok(count),
             }
         }
@@ -210,7 +214,7 @@ pub struct StandardInput(pub RefCell<Option<Input>>);
 
 impl Default for StandardInput {
     fn default() -> StandardInput {
-        StandardInput(RefCell::new(Some(Input::new("standard input", io::stdin(), None))))
+        StandardInput(RefCell::new(Some(Input::new("standard input", console::Stdin, None))))
     }
 }
 

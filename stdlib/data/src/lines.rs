@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use memchr::memchr;
+use zyn_plugin::runtime::console::LiveReader;
 use zyn_plugin::{Array, Context, Host, Hosted, Stop, Str, export};
 
 use crate::column::quoted;
@@ -30,6 +31,7 @@ struct LineReader {
     source: Rc<StandardInput>,
     progress: RefCell<Option<Progress>>,
     is_lossy: bool,
+    _live: Option<LiveReader>,
 }
 
 impl Hosted for LineReader {
@@ -39,11 +41,13 @@ impl Hosted for LineReader {
 #[export(on = "LineReader")]
 fn open(context: &Context, path: &str, options: &Array<String>) -> Result<Host<LineReader>, Stop> {
     let options = Options::read(options)?;
-    let source = match path {
+    let source: Rc<StandardInput> = match path {
         STANDARD => context.state(),
         _ => Rc::new(StandardInput(Some(Input::open(path, options.follows).map_err(Stop::panic)?).into())),
     };
-    Ok(Host::new(LineReader { source, progress: RefCell::default(), is_lossy: options.is_lossy }))
+    let _live =
+        source.0.borrow().as_ref().filter(|input| input.size.is_none()).map(|_| LiveReader::count_in());
+    Ok(Host::new(LineReader { _live, source, progress: RefCell::default(), is_lossy: options.is_lossy }))
 }
 
 /// The next line without its LF or CRLF.

@@ -1,31 +1,31 @@
 //! What callers and callees must agree on: who owns each argument, and what a call may overwrite.
 
-use zyn_bytecode::{FunctionId, Param, Passing, Signature, Slot, TypeId, Writes};
+use zyn_bytecode::{FunctionId, ObjectType, Param, Passing, Selector, Signature, Slot, TypeId, Writes};
 
 use crate::ir::{CallGraph, ExitKind, Function, Op, Predecessors, Unit, Value};
 
-pub struct Conventions {
+pub struct Conventions<'u> {
     graph: CallGraph,
     functions: Vec<Signature>,
-    selectors: Vec<Signature>,
+    selectors: &'u [Selector],
     imports: Vec<(Signature, Writes)>,
-    /// Which slots of each type, and which globals, are references.
-    type_slots: Vec<Vec<Slot>>,
-    globals: Vec<Slot>,
+    types: &'u [ObjectType],
+    globals: &'u [Slot],
     /// By node of the call graph.
     call_writes: Vec<Writes>,
     is_open: bool,
 }
 
-impl Conventions {
-    pub fn of(unit: &Unit) -> Conventions {
+impl<'u> Conventions<'u> {
+    /// `functions` have been taken out of the unit.
+    pub fn of(unit: &'u Unit, functions: &[Function], graph: CallGraph) -> Conventions<'u> {
         let mut conventions = Conventions {
-            graph: CallGraph::of(unit),
-            functions: unit.functions.iter().map(|function| least_signature(function, unit)).collect(),
-            selectors: unit.selectors.iter().map(|selector| selector.signature.clone()).collect(),
+            graph,
+            functions: functions.iter().map(|function| least_signature(function, unit)).collect(),
+            selectors: &unit.selectors,
             imports: Vec::new(),
-            type_slots: unit.types.iter().map(|ty| ty.slots.clone()).collect(),
-            globals: unit.globals.clone(),
+            types: &unit.types,
+            globals: &unit.globals,
             call_writes: Vec::new(),
             is_open: unit.is_open,
         };
@@ -39,14 +39,14 @@ impl Conventions {
             conventions.imports.push((import.signature.clone(), writes));
         }
         let own = |id: FunctionId| {
-            let own_ops = unit.functions[id.index()].insts().filter(|inst| {
+            let own_ops = functions[id.index()].insts().filter(|inst| {
                 !inst.op.is_script_call() || unit.is_open && matches!(inst.op, Op::CallMethod(_))
             });
             own_ops.fold(Writes::NONE, |all, inst| all | conventions.writes(inst.op))
         };
         conventions.call_writes = conventions.graph.summarize(own, |all, more| *all |= *more);
         for id in conventions.graph.callees_first().collect::<Vec<_>>() {
-            conventions.own_consumed_params(id, &unit.functions[id.index()]);
+            conventions.own_consumed_params(id, &functions[id.index()]);
         }
         conventions
     }
@@ -113,7 +113,7 @@ impl Conventions {
             Op::Push(_) => position > 0,
             Op::Call(function) => is_owned(&self.functions[function.index()], position),
             Op::CallMethod(selector) => {
-                position > 0 && is_owned(&self.selectors[selector.index()], position - 1)
+                position > 0 && is_owned(&self.selectors[selector.index()].signature, position - 1)
             }
             Op::CallImport(import) => is_owned(&self.imports[import.index()].0, position),
             _ => false,
@@ -127,7 +127,7 @@ impl Conventions {
             (_, Some(location)) => {
                 let slot = match location {
                     Global(global) => self.globals[global.index()],
-                    Field(ty, slot) | Element(ty, slot) => self.type_slots[ty.index()][slot as usize],
+                    Field(ty, slot) | Element(ty, slot) => self.types[ty.index()].slots[slot as usize],
                 };
                 if slot.is_ref() { location.bit() } else { Writes::NONE }
             }
@@ -139,7 +139,7 @@ impl Conventions {
     }
 
     fn element_writes(&self, ty: TypeId) -> Writes {
-        if self.type_slots[ty.index()].iter().any(|slot| slot.is_ref()) {
+        if self.types[ty.index()].slots.iter().any(|slot| slot.is_ref()) {
             Writes::elements(ty)
         } else {
             Writes::NONE

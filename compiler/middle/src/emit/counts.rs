@@ -10,7 +10,7 @@ use crate::ir::{
 };
 
 struct Counts<'a> {
-    conventions: &'a Conventions,
+    conventions: &'a Conventions<'a>,
     is_owned: Vec<bool>,
     live: LiveSet,
     /// The block's new instructions, last first.

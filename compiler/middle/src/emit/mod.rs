@@ -13,7 +13,7 @@ mod tables;
 use zyn_bytecode::{Addition, Extent, Function};
 use zyn_source::Sources;
 
-use crate::ir::{Predecessors, Unit, prune};
+use crate::ir::{CallGraph, Predecessors, Unit, prune};
 use conventions::Conventions;
 use tables::Tables;
 
@@ -21,8 +21,9 @@ use tables::Tables;
 /// the unit starts with.
 pub fn emit(unit: &mut Unit, sources: &Sources, base: Extent) -> Addition {
     let used = prune(unit);
-    let conventions = Conventions::of(unit);
+    let graph = CallGraph::of(unit);
     let mut bodies = std::mem::take(&mut unit.functions);
+    let conventions = Conventions::of(unit, &bodies, graph);
     let mut tables = Tables::new(unit, sources, &used, base);
     let mut functions = Vec::with_capacity(used.len());
     for &id in &used {

@@ -28,7 +28,7 @@ struct Inference<'a> {
     function: &'a Function,
     predecessors: &'a Predecessors,
     liveness: &'a Liveness,
-    conventions: &'a Conventions,
+    conventions: &'a Conventions<'a>,
     holdings: Vec<Holding>,
     has_changed: bool,
 }

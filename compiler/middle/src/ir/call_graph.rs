@@ -32,7 +32,10 @@ impl CallGraph {
             open: Vec::new(),
             groups: Vec::new(),
         };
-        for node in 0..graph.callees.len() {
+        // A session has many selectors that this unit has no method for.
+        for node in
+            (0..graph.callees.len()).filter(|&node| node < function_count || !graph.callees[node].is_empty())
+        {
             search.visit(node);
         }
         graph.groups = search.groups;

@@ -112,11 +112,11 @@ pub fn lower(program: &mut dyn Program, options: Options) -> Result<Unit, Box<Di
 /// The unit has taken the tables from `lasting`, and must be handed back to it even if this failed.
 pub fn lower_entry(
     program: &mut dyn Program,
-    folds: bool,
     lasting: &mut Lasting,
     entry: Entry,
 ) -> (Unit, Result<(), Box<Diagnostic>>) {
-    let mut lowering = Lowering::new(program, folds, std::mem::take(lasting));
+    // A fold would be made again for each entry, on a copy of all the types so far.
+    let mut lowering = Lowering::new(program, false, std::mem::take(lasting));
     (lowering.unit.is_open, lowering.retired) = (true, entry.retired.to_vec());
     lowering.has_replaced_impl = entry.has_replaced_impl;
     let outcome = refusal(lowering.refresh_layouts().and_then(|()| lowering.run()));

@@ -63,7 +63,8 @@ impl Builder<'_, '_> {
         self.function.moved_params = (0..state.len()).collect();
         let is_whole = self.cx.program.types().is_taken_whole(row);
         for (position, &(field, ref range)) in self.cx.record(row, 0)?.fields.iter().enumerate() {
-            let is_read = self.cx.program.types().is_field_read(row, position);
+            // In a session, a later entry may look at any field.
+            let is_read = self.cx.unit.is_open || self.cx.program.types().is_field_read(row, position);
             if !builds {
                 let name = self.field_name(row, position);
                 state.extend([self.text(&name), self.int(is_read.into()), self.int(is_whole.into())]);

@@ -19,6 +19,7 @@ use std::mem;
 use batch::Batch;
 pub use infer::{InferredColumn, infer_columns};
 use rows::Batches;
+use zyn_plugin::runtime::console::LiveReader;
 use zyn_plugin::{Array, Context, Host, Hosted, Stop, export};
 
 use crate::column::{self, Field};
@@ -41,7 +42,7 @@ struct Reading {
     stage: Stage,
     batch: Batch,
     rows: usize,
-    is_live: bool,
+    live: Option<LiveReader>,
     progress: Progress,
 }
 
@@ -67,8 +68,11 @@ impl Reading {
         let is_due = self.rows < ROWS_BEFORE_THREAD && self.rows + counted >= ROWS_BEFORE_THREAD;
         self.rows += counted;
         if !batch.is_last {
-            self.stage =
-                Stage::Reading(if is_due && !self.is_live { ahead::read_ahead(source) } else { source });
+            self.stage = Stage::Reading(if is_due && self.live.is_none() {
+                ahead::read_ahead(source)
+            } else {
+                source
+            });
         }
         batch
     }
@@ -89,13 +93,13 @@ fn open(
         ));
     }
     Ok(input::take(context, path, options.follows).map(|input| {
-        let (is_live, progress) = (input.size.is_none(), input.progress());
+        let (live, progress) = (input.size.is_none().then(LiveReader::count_in), input.progress());
         let stage = Stage::Opened(Box::new((input, fields, options)));
         Host::new(RowReader(RefCell::new(Reading {
             stage,
             batch: Batch::default(),
             rows: 0,
-            is_live,
+            live,
             progress,
         })))
     }))
@@ -106,7 +110,7 @@ fn open(
 fn advance(context: &Context, this: Host<RowReader>) -> Result<Result<i64, String>, Stop> {
     let reading = &mut *this.0.borrow_mut();
     if reading.batch.error.is_none() {
-        if reading.is_live {
+        if reading.live.is_some() {
             input::prepare_to_wait(context)?;
         }
         reading.batch = reading.next_batch();
