@@ -24,6 +24,8 @@ pub enum Callee {
     Function(FunctionId),
     /// Reports a failure. Its frame leads to that of its caller.
     Raise,
+    /// Does the same unless its first argument is zero.
+    RaiseIf,
     /// Calls a helper, and changes no register.
     Preserving(Helper),
 }
@@ -33,6 +35,7 @@ impl Callee {
         match self {
             Callee::Function(function) => UserExternalName::new(0, function.0),
             Callee::Raise => UserExternalName::new(1, 0),
+            Callee::RaiseIf => UserExternalName::new(1, 1),
             Callee::Preserving(helper) => UserExternalName::new(2, helper as u32),
         }
     }
@@ -42,6 +45,7 @@ impl Callee {
         match self {
             Callee::Function(function) => module.functions[function.index()].name.clone(),
             Callee::Raise => "<raise>".to_owned(),
+            Callee::RaiseIf => "<raise if>".to_owned(),
             Callee::Preserving(helper) => format!("<{helper:?}>").to_lowercase(),
         }
     }
@@ -49,13 +53,14 @@ impl Callee {
     pub fn named(name: &UserExternalName) -> Callee {
         match name.namespace {
             0 => Callee::Function(FunctionId(name.index)),
-            1 => Callee::Raise,
+            1 if name.index == 0 => Callee::Raise,
+            1 => Callee::RaiseIf,
             _ => Callee::Preserving(Helper::ALL[name.index as usize]),
         }
     }
 }
 
-/// The callees that one function has imported. A stub takes two words, and is imported with as many as the
+/// The callees that one function has imported. A stub is imported with only as many of its parameters as the
 /// call has a use for.
 #[derive(Default)]
 pub struct Callees(HashMap<(UserExternalName, usize), FuncRef>);
@@ -67,6 +72,10 @@ impl Callees {
 
     pub fn raise(&mut self, func: &mut ir::Function, words: usize) -> FuncRef {
         self.import(func, Callee::Raise, takes_words(HOST, words))
+    }
+
+    pub fn raise_if(&mut self, func: &mut ir::Function, words: usize) -> FuncRef {
+        self.import(func, Callee::RaiseIf, takes_words(HOST, words))
     }
 
     pub fn preserving(&mut self, func: &mut ir::Function, helper: Helper, words: usize) -> FuncRef {
@@ -120,24 +129,39 @@ pub fn call_through_table(b: &mut FunctionBuilder, helper: Helper, args: &[Value
     b.inst_results(call)[0]
 }
 
-/// Builds `Raise`, or with a helper its `Preserving`.
-pub fn build_stub(b: &mut FunctionBuilder, helper: Option<Helper>) {
-    b.func.signature = takes_words(if helper.is_some() { CallConv::PreserveAll } else { HOST }, 2);
+/// Builds any callee but a function of the module.
+pub fn build_stub(b: &mut FunctionBuilder, stub: Callee) {
+    b.func.signature = match stub {
+        Callee::Preserving(_) => takes_words(CallConv::PreserveAll, 2),
+        Callee::RaiseIf => takes_words(HOST, 3),
+        _ => takes_words(HOST, 2),
+    };
     let entry = b.create_block();
     b.append_block_params_for_function_params(entry);
     b.switch_to_block(entry);
-    b.seal_block(entry);
-    let args = b.block_params(entry).to_vec();
-    if let Some(helper) = helper {
+    let mut args = b.block_params(entry).to_vec();
+    if let Callee::Preserving(helper) = stub {
         let result = call_through_table(b, helper, &args);
         let table = b.ins().get_pinned_reg(I64);
         b.ins().store(MemFlagsData::trusted(), result, table, Word::HelperResult.offset());
         b.ins().return_(&[]);
-        return;
+    } else {
+        if stub == Callee::RaiseIf {
+            let (failed, passed) = (b.create_block(), b.create_block());
+            b.ins().brif(args.remove(0), failed, &[], passed, &[]);
+            b.switch_to_block(passed);
+            b.ins().return_(&[]);
+            b.switch_to_block(failed);
+        }
+        leave(b, args[0], args[1]);
     }
+    b.seal_all_blocks();
+}
+
+fn leave(b: &mut FunctionBuilder, value: Value, object: Value) {
     let (table, frame) = (b.ins().get_pinned_reg(I64), b.ins().get_frame_pointer(I64));
     let leave = b.ins().load(I64, MemFlagsData::trusted(), table, Word::Leave.offset());
     let signature = b.import_signature(takes_words(HOST, 3));
-    b.ins().call_indirect(signature, leave, &[args[0], args[1], frame]);
+    b.ins().call_indirect(signature, leave, &[value, object, frame]);
     b.ins().trap(TrapCode::unwrap_user(1));
 }

@@ -42,10 +42,7 @@ impl<'u> Compiler<'u> {
             Callee::Function(id) => Some((id, self.build_function(id)?)),
             stub => {
                 let mut builder = FunctionBuilder::new(&mut self.context.func, &mut self.scratch);
-                build_stub(
-                    &mut builder,
-                    if let Callee::Preserving(helper) = stub { Some(helper) } else { None },
-                );
+                build_stub(&mut builder, stub);
                 builder.finalize(self.unit.isa.frontend_config());
                 None
             }

@@ -18,6 +18,7 @@ use crate::function::{Compiled, Compiler};
 use crate::image::{self, Image};
 use crate::listing::listing;
 use crate::lower::Unit;
+use crate::plan::functions_that_run_once;
 use crate::target::{Cpu, Target};
 use crate::{Error, executable};
 
@@ -76,7 +77,8 @@ pub fn disassemble(module: &VerifiedModule, cpu: Cpu) -> Result<String, Error> {
 /// Those of the module in order, and then the stubs that they call.
 fn compile_functions(module: &VerifiedModule, target: &Target) -> Result<BTreeMap<Callee, Compiled>, Error> {
     let table = Table::new(module).ok_or_else(|| Error::TooLarge("the table of methods".into()))?;
-    let unit = Unit { module, isa: &*target.isa, table, rounds: target.extensions.contains(&"sse4.1") };
+    let rounds = target.extensions.contains(&"sse4.1");
+    let unit = Unit { module, isa: &*target.isa, table, rounds, runs_once: functions_that_run_once(module) };
     let (mut compiler, mut functions) = (Compiler::new(&unit), BTreeMap::new());
     for callee in (0..unit.module.functions.len() as u32).map(|id| Callee::Function(FunctionId(id))) {
         functions.insert(callee, compiler.compile(callee)?);

@@ -7,7 +7,7 @@ use zyn_bytecode::{ConstantId, ImportId, Module, SelectorId, Signature};
 
 /// Code runs only with a host that has the same text. The number goes up with any change to this module,
 /// to the description, or to the runtime's layouts.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+native.1");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+native.2");
 
 /// Whether machine code can be made and run on this platform.
 pub const SUPPORTED: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
@@ -75,6 +75,8 @@ impl Word {
 /// A function of the runtime, `extern "C" fn(context, a, b) -> u64`. Those that allocate give 0 if they cannot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Helper {
+    /// Adds a count to `a`.
+    Retain,
     /// Gives up a count of `a`.
     Release,
     /// Frees `a`, which has one count.
@@ -94,7 +96,8 @@ pub enum Helper {
 }
 
 impl Helper {
-    pub const ALL: [Helper; 8] = [
+    pub const ALL: [Helper; 9] = [
+        Helper::Retain,
         Helper::Release,
         Helper::Destroy,
         Helper::Unshare,

@@ -29,6 +29,10 @@ extern "C" fn remainder(_: &Context, a: u64, b: u64) -> u64 {
 
 pub fn function(helper: Helper) -> HelperFn {
     match helper {
+        Helper::Retain => helper!(|_, object, _| {
+            Ref::from_bits(object).retain();
+            0
+        }),
         Helper::Release => helper!(|heap, object, _| {
             heap.release(Ref::from_bits(object));
             0

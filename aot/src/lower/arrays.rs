@@ -121,17 +121,22 @@ impl Lowering<'_> {
 
     pub(super) fn push(&mut self, reg: Reg, ty: TypeId, slots: &[Operand]) {
         let (len, array) = (self.checked_len(reg, ty), self.get(reg, Part::Word));
-        let (capacity, roomy) = (self.b.ins().load(I64, MEMORY, array, CAPACITY), self.new_block());
-        let is_full = self.b.ins().icmp(IntCC::Equal, len, capacity);
-        self.leave_unless(is_full, roomy);
-        self.rarely(|this| {
-            let has_grown = this.call_helper(Helper::Grow, &[array]);
-            this.fail_when(has_grown, IntCC::Equal, 0, Failure::OutOfMemory);
+        let grow = |this: &mut Self| {
+            let has_room = this.call_helper(Helper::Grow, &[array]);
+            this.fail_when(has_room, IntCC::Equal, 0, Failure::OutOfMemory);
             if this.is_in(this.facts.data, reg) {
                 this.read_data(reg, array);
             }
-        });
-        self.rejoin(roomy);
+        };
+        if self.is_compact() {
+            grow(self);
+        } else {
+            let (capacity, roomy) = (self.b.ins().load(I64, MEMORY, array, CAPACITY), self.new_block());
+            let is_full = self.b.ins().icmp(IntCC::Equal, len, capacity);
+            self.leave_unless(is_full, roomy);
+            self.rarely(grow);
+            self.rejoin(roomy);
+        }
 
         let data = self.data(reg);
         let element = self.element(data, len, ty);

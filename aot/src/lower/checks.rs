@@ -2,6 +2,7 @@
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{self, Inst, InstBuilder, SourceLoc, TrapCode, Value};
 use smallvec::SmallVec;
 use zyn_bytecode::Reg;
@@ -24,6 +25,7 @@ struct Check {
     stand_in: Inst,
     location: SourceLoc,
     operands: SmallVec<[Value; 2]>,
+    is_compact: bool,
 }
 
 /// A call carries its mark through Cranelift as its source location.
@@ -44,19 +46,27 @@ impl Checks {
         self.marks.get(location.bits() as usize / 2).copied()
     }
 
-    /// Replaces each stand-in that is still there by a branch to a cold block.
+    /// Replaces each stand-in that is still there by a branch to a cold block, or by a call that tests.
     pub fn expand(&mut self, func: &mut ir::Function) {
         let mut callees = Callees::default();
         // Splitting a block moves all that follows, so the last check goes first.
-        for Check { stand_in, location, operands } in self.pending.drain(..).rev() {
+        for Check { stand_in, location, operands, is_compact } in self.pending.drain(..).rev() {
             let Some(block) = func.layout.inst_block(stand_in) else { continue };
+            let fails = func.dfg.inst_args(stand_in)[0];
+            if is_compact {
+                let raise_if = callees.raise_if(func, 1 + operands.len());
+                let mut cursor = FuncCursor::new(func).at_inst(stand_in).with_srcloc(location);
+                let fails = cursor.ins().uextend(I64, fails);
+                cursor.ins().call(raise_if, &[&[fails], &operands[..]].concat());
+                cursor.remove_inst();
+                continue;
+            }
             let (failed, passed) = (func.dfg.make_block(), func.dfg.make_block());
             let next = func.layout.next_inst(stand_in).expect("a terminator follows");
             func.layout.split_block(passed, next);
             if func.layout.is_cold(block) {
                 func.layout.set_cold(passed);
             }
-            let fails = func.dfg.inst_args(stand_in)[0];
             func.replace(stand_in).brif(fails, failed, &[], passed, &[]);
 
             func.layout.append_block(failed);
@@ -88,7 +98,8 @@ impl Lowering<'_> {
     pub(super) fn fail_if(&mut self, fails: Value, failure: Failure, operands: &[Value]) {
         let location = self.out.checks.locate(Mark { instruction: self.index, failure });
         let stand_in = self.b.ins().trapnz(fails, UNREACHED);
-        self.out.checks.pending.push(Check { stand_in, location, operands: operands.into() });
+        let check = Check { stand_in, location, operands: operands.into(), is_compact: self.is_compact() };
+        self.out.checks.pending.push(check);
     }
 
     pub(super) fn fail_when(&mut self, value: Value, condition: IntCC, bound: i64, failure: Failure) {

@@ -44,7 +44,12 @@ impl Lowering<'_> {
         if matches!(self.state(reg), RegState::Immortal(_)) {
             return;
         }
-        let (object, done) = (self.get(reg, Part::Word), self.new_block());
+        let object = self.get(reg, Part::Word);
+        if self.is_compact() {
+            self.call_helper(Helper::Retain, &[object]);
+            return;
+        }
+        let done = self.new_block();
         let count = self.count(object, self.known(reg), done);
         let is_counted = self.b.ins().icmp_imm_s(IntCC::SignedGreaterThan, count, 0);
         self.leave_unless(is_counted, done);
@@ -63,7 +68,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn release(&mut self, object: Value, known: Known) {
-        if self.is_cold {
+        if self.is_cold || self.is_compact() {
             self.call_helper(Helper::Release, &[object]);
             return;
         }
@@ -93,15 +98,19 @@ impl Lowering<'_> {
 
     /// Lowers `replace`, which gets a copy, for the case that the object is shared.
     fn if_shared(&mut self, object: Value, known: Known, replace: impl FnOnce(&mut Self, Value)) {
+        let unshare = |this: &mut Self| {
+            let copy = this.call_helper(Helper::Unshare, &[object]);
+            this.fail_when(copy, IntCC::Equal, 0, Failure::OutOfMemory);
+            replace(this, copy);
+        };
+        if self.is_compact() && known.non_null {
+            return unshare(self);
+        }
         let done = self.new_block();
         let count = self.count(object, known, done);
         let is_shared = self.b.ins().icmp_imm_s(IntCC::NotEqual, count, 1);
         self.leave_unless(is_shared, done);
-        self.rarely(|this| {
-            let copy = this.call_helper(Helper::Unshare, &[object]);
-            this.fail_when(copy, IntCC::Equal, 0, Failure::OutOfMemory);
-            replace(this, copy);
-        });
+        self.rarely(unshare);
         self.rejoin(done);
     }
 

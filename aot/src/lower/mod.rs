@@ -24,7 +24,7 @@ use zyn_native::abi::{Table, Word};
 use zyn_runtime::Failure;
 
 use crate::callees::Callees;
-use crate::plan::{Facts, Mask, Plan};
+use crate::plan::{Facts, Mask, Plan, compact_instructions};
 
 const MEMORY: MemFlagsData = MemFlagsData::trusted();
 
@@ -35,6 +35,8 @@ pub struct Unit<'m> {
     pub table: Table,
     /// Whether the processor can round a float in one instruction.
     pub rounds: bool,
+    /// By function.
+    pub runs_once: Vec<bool>,
 }
 
 /// What later stages need to know about the IR.
@@ -64,7 +66,9 @@ struct Lowering<'a> {
     variables: HashMap<(Reg, Part), Variable>,
     /// By node.
     blocks: Vec<Block>,
+    /// Both by instruction.
     in_simple_loop: Vec<bool>,
+    compact: Vec<bool>,
     /// The instruction that is being lowered, and what holds before it.
     index: u32,
     facts: Facts,
@@ -91,6 +95,7 @@ pub fn lower(
         variables: HashMap::new(),
         blocks: Vec::new(),
         in_simple_loop: plan.in_simple_loops(),
+        compact: compact_instructions(plan.tracker.function, unit.runs_once[id.index()]),
         index: 0,
         facts: Facts::default(),
         is_cold: false,
@@ -182,6 +187,11 @@ impl Lowering<'_> {
                 }
             }
         }
+    }
+
+    /// Whether the current instruction takes its slow path at once, so that it needs no branch.
+    fn is_compact(&self) -> bool {
+        self.compact[self.index as usize]
     }
 
     fn state(&self, reg: Reg) -> RegState {

@@ -117,7 +117,7 @@ impl Lowering<'_> {
             this.fail_when(object, IntCC::Equal, 0, Failure::OutOfMemory);
             object
         };
-        let object = match self.plain_size(ty) {
+        let object = match self.plain_size(ty).filter(|_| !self.is_compact()) {
             Some(size) => self.take_block(ty, size, allocate),
             None => allocate(self),
         };

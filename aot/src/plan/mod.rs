@@ -7,6 +7,7 @@
 
 mod facts;
 mod graph;
+mod run_once;
 
 use std::collections::BTreeSet;
 
@@ -14,6 +15,7 @@ use facts::accessed;
 pub use facts::{Facts, Mask, Tracker};
 use graph::Loop;
 pub use graph::{Graph, Node};
+pub use run_once::{compact_instructions, functions_that_run_once};
 use zyn_bytecode::{FunctionId, Instr, Operand, RefType, VerifiedModule};
 
 /// Sizes of loops, in instructions.
