@@ -45,7 +45,7 @@ pub struct Zyn {
 
 impl Zyn {
     pub fn new() -> Zyn {
-        Zyn { registry: Registry::trusting(&[&zyn_stdlib::STDLIB, &zyn_data::DATA]) }
+        Zyn { registry: Registry::trusting(&[&zyn_stdlib::STDLIB, &zyn_data::DATA, &zyn_system::SYSTEM]) }
     }
 
     pub fn with_plugins(plugins: &[&'static Plugin]) -> Result<Zyn, Clash> {

@@ -47,7 +47,9 @@ fn exports_keep_their_symbols_and_signatures() {
     let imported: BTreeSet<String> =
         modules().into_iter().flat_map(|module| module.imports).map(|import| import.symbol).collect();
     let mut listing = String::new();
-    for (export, _) in Registry::new(&[&zyn_stdlib::STDLIB, &zyn_data::DATA]).unwrap().exports() {
+    for (export, _) in
+        Registry::new(&[&zyn_stdlib::STDLIB, &zyn_data::DATA, &zyn_system::SYSTEM]).unwrap().exports()
+    {
         let (symbol, description) = (export.symbol(), export.describe());
         let params = description.params.iter().map(|param| format!("{:?} {}", param.passing, param.ty));
         let params = params.collect::<Vec<_>>().join(", ").replace("Borrowed ", "");

@@ -8,8 +8,8 @@ pub fn valid_scripts() -> Vec<PathBuf> {
     let inside =
         |folder: &Path| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     let features = inside(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scripts"));
-    // Those of `data` depend on the working directory, and once damaged could write to any file.
-    let features = features.filter(|feature| !feature.ends_with("data"));
+    // Those of `data` and `system`, once damaged, could write or remove any file, or run any program.
+    let features = features.filter(|feature| !feature.ends_with("data") && !feature.ends_with("system"));
     let mut scripts: Vec<_> = features.flat_map(|feature| inside(&feature)).collect();
     scripts.retain(|script| script.extension().is_some_and(|extension| extension == "zyn"));
     scripts.retain(|script| {

@@ -89,6 +89,9 @@ impl Checker<'_> {
         if self.is_record_interface(interface) {
             return self.record_goals(ty).map(|goals| pending.extend(goals)).is_some();
         }
+        if self.is_json_interface(interface) {
+            return self.json_goals(ty, interface).map(|goals| pending.extend(goals)).is_some();
+        }
         if let Some((id, arguments)) = self.find_impl(ty, interface) {
             pending.extend(self.impl_goals(id, &arguments));
             if matches!(builtin, Some(Builtin::Ord | Builtin::Hash)) {
@@ -260,6 +263,7 @@ impl Checker<'_> {
             TyKind::Param(_) if part_name != "Self" => {
                 Some(format!("Add the bound `{part_name}: {interface_name}`."))
             }
+            _ if self.is_json_interface(interface) => Some(self.advise_json(part)),
             &TyKind::Adt(id, _) if !self.is_library_type(Head::Adt(id)) => {
                 Some(format!("Write `impl {interface_name} for {part_name} {{ ... }}`."))
             }

@@ -253,7 +253,7 @@ impl Checker<'_> {
         });
         let is_pub = field.modifiers.is_pub || !self.context.is_library;
         self.adts[id.index()].fields.push(FieldDecl { is_pub, span, default });
-        Field { name: self.text(symbol), ty: self.declared_type(field.ty) }
+        Field { name: self.text(symbol), ty: self.declared_type(field.ty), default }
     }
 
     fn resolve_enum(&mut self, id: AdtId, written: &ast::Enum) {
@@ -267,8 +267,11 @@ impl Checker<'_> {
         );
         self.within(self.context.home, generics, |checker| {
             for variant in &written.variants {
-                let field =
-                    |&ty| Field { name: checker.text(Symbol::MISSING), ty: checker.declared_type(ty) };
+                let field = |&ty| Field {
+                    name: checker.text(Symbol::MISSING),
+                    ty: checker.declared_type(ty),
+                    default: None,
+                };
                 let fields = variant.fields.iter().map(field).collect();
                 let name = checker.text(variant.name.symbol);
                 checker.terms.pool.adts[id.index()].variants.push(Variant { name, fields });

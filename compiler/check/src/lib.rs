@@ -17,6 +17,7 @@ mod finish;
 mod foreign;
 mod host;
 mod impls;
+mod json;
 mod library;
 mod modules;
 mod program;

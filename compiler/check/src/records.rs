@@ -26,8 +26,7 @@ impl Checker<'_> {
     }
 
     pub fn is_record_interface(&self, interface: Ty) -> bool {
-        matches!(*self.terms.pool.kind(interface), TyKind::Interface(id, _)
-            if &*self.terms.pool.interface_names[id.index()] == "Record" && self.is_library_type(Head::Interface(id)))
+        self.library_name(interface) == Some("Record")
     }
 
     /// Each field with the interface that it needs, or `None` if the type has no fields to be columns.
@@ -65,7 +64,7 @@ impl Checker<'_> {
             let ty = self.library_type(column.ty);
             let option = self.known.option.filter(|_| column.is_optional);
             let ty = option.map_or(ty, |option| self.terms.intern(Head::Adt(option), &[ty]));
-            Field { name: column.name.as_str().into(), ty }
+            Field { name: column.name.as_str().into(), ty, default: None }
         };
         let fields: Vec<Field> = columns.iter().map(field).collect();
         let pool = &self.terms.pool;

@@ -175,12 +175,30 @@ impl Analysis<'_> {
             (I::Compare, Some(&ty)) => self.derived(&mut survey, Builtin::Ord, ty, span),
             (I::Hash, Some(&ty)) => self.derived(&mut survey, Builtin::Hash, ty, span),
             (I::ShowNested, Some(&ty)) => self.derived(&mut survey, Builtin::Show, ty, span),
+            (I::VisitParts | I::FromParts, Some(&ty)) => self.walk_parts(&mut survey, intrinsic, ty, span),
             (I::WrappingAdd | I::WrappingSub | I::WrappingMul | I::IntMin | I::IntMax | I::CountOnes, _)
             | (I::FloatAbs | I::Sqrt | I::Floor | I::Ceil | I::SizeOf | I::IsWord | I::IsSame | I::Len, _) => {
             }
             _ => survey.effects.may_panic = true,
         }
         survey
+    }
+
+    /// Taking a value apart reads all that it holds. Making one may call defaults, and hashes keys.
+    fn walk_parts(&mut self, survey: &mut Survey, intrinsic: Intrinsic, ty: Ty, span: Span) {
+        survey.effects.may_panic = true;
+        self.derived(survey, Builtin::Eq, ty, span);
+        for &part in self.parts(ty).iter().flat_map(|parts| parts.iter()) {
+            let TyKind::Adt(id, arguments) = self.kind(part) else { continue };
+            if intrinsic == Intrinsic::FromParts {
+                let fields = self.program.types().adt(id).variants.iter().flat_map(|variant| &variant.fields);
+                let call = |function| (Instance { function, arguments: arguments.clone() }, span);
+                survey.calls.extend(fields.filter_map(|field| field.default).map(call));
+            } else if self.is_reference(part) {
+                let cause = || Cause::new(span, "reads the fields of a `@reference`");
+                survey.effects.touches_field.get_or_insert_with(cause);
+            }
+        }
     }
 
     /// The written methods that a built-in interface reaches, through any depth of derived ones.

@@ -78,4 +78,16 @@ intrinsics! {
     FieldValues = "field_values",
     /// `<T, S>(S) -> (T, S)`: calls `S.field<F>(mut self) -> F` for each field that the program reads.
     FromFields = "from_fields",
+
+    /// `<T>() -> i64`: the variants of an enum, and -1 for a struct or tuple, which is its own variant 0.
+    VariantCount = "variant_count",
+    /// `<T>(variant: i64) -> (str, i64)`: its name, which a tuple lacks, and the number of its fields.
+    VariantOutline = "variant_outline",
+    /// `(T) -> i64`
+    VariantOf = "variant_of",
+    /// `<T, S>(T, S) -> S`: calls `S.part<F>(mut self, name: str, value: F)` for each field of the variant.
+    VisitParts = "visit_parts",
+    /// `<T, S>(S, variant: i64) -> Result<T, E>`: calls `S.part<F>(self, position: i64, name: str) -> Result<F, E>`
+    /// for each field until one fails. A field with a default takes that unless `S.has_part(self, name: str)`.
+    FromParts = "from_parts",
 }

@@ -88,6 +88,8 @@ pub struct Field {
     pub name: Rc<str>,
     /// In terms of the declaration's own type parameters.
     pub ty: Ty,
+    /// It takes the declaration's type arguments, and nothing else.
+    pub default: Option<crate::FunctionId>,
 }
 
 #[derive(Clone, Debug)]

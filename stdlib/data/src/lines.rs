@@ -82,6 +82,26 @@ fn next(context: &Context, this: Host<LineReader>) -> Result<Option<Str<'_>>, St
     Ok(Some(line))
 }
 
+/// All of standard input that has not been read yet, with its line ends; `""` at its end. An error if it is
+/// not UTF-8.
+#[export(module = "io")]
+pub fn read_all(context: &Context) -> Result<Result<String, String>, Stop> {
+    prepare_to_wait(context)?;
+    let read = |input: &mut Input| {
+        while !input.has_ended() {
+            input.fill()?;
+        }
+        let not_text =
+            |error: std::str::Utf8Error| input.fault_at(error.valid_up_to(), "this line is not valid UTF-8");
+        let text = str::from_utf8(input.unread()).map_err(not_text)?.to_owned();
+        input.consume(text.len(), 0);
+        Ok(text)
+    };
+    let source = context.state::<StandardInput>();
+    let mut source = source.0.borrow_mut();
+    Ok(source.as_mut().map_or(Err(StandardInput::TAKEN.to_owned()), read))
+}
+
 impl LineReader {
     fn fill(&self, context: &Context, input: &mut Input) -> Result<(), Stop> {
         if input.size.is_none() {

@@ -85,6 +85,11 @@ fn try_bundle(zyn: &Zyn, bundle: &[u8], patience: Duration) -> Result<&'static s
     if zyn.check_imports(&module).is_err() {
         return Ok("refused by the linker");
     }
+    // The sandbox bounds time and memory, and does not protect the machine.
+    let is_harmful = |symbol: &str| symbol.starts_with("$fs$") || symbol == "$os$run_command";
+    if module.imports.iter().any(|import| is_harmful(&import.symbol)) {
+        return Ok("kept from files and programs");
+    }
     match sandbox::contain(patience, || run(zyn, &module)) {
         Ending::Gave(true) => Ok("ran to the end"),
         Ending::Gave(false) => Ok("ran to a panic"),

@@ -85,6 +85,12 @@ impl Builder<'_, '_> {
                 let builds = intrinsic == Intrinsic::FromFields;
                 return self.walk_last(Walk { row: types[0], visitor: types[1], builds }, args);
             }
+
+            Intrinsic::VariantCount => self.enum_variant_count(types[0]),
+            Intrinsic::VariantOutline => return self.variant_outline(types[0], args[0], result),
+            Intrinsic::VariantOf => self.tag(types[0], args)?,
+            Intrinsic::VisitParts => return self.visit_parts(types[0], types[1], args),
+            Intrinsic::FromParts => return self.gather_parts(types[0], types[1], result, args),
         };
         Ok(smallvec![value])
     }

@@ -18,6 +18,7 @@ mod lasting;
 mod layout;
 mod loops;
 mod operators;
+mod parts;
 mod pattern;
 mod place;
 mod rows;
