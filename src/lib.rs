@@ -49,7 +49,7 @@ impl Zyn {
     }
 
     pub fn with_plugins(plugins: &[&'static Plugin]) -> Result<Zyn, Clash> {
-        let standard = [&zyn_stdlib::STDLIB, &zyn_data::DATA];
+        let standard = [&zyn_stdlib::STDLIB, &zyn_data::DATA, &zyn_system::SYSTEM];
         Ok(Zyn { registry: Registry::new(&[&standard, plugins].concat())? })
     }
 

@@ -146,3 +146,22 @@ fn a_file_is_closed_when_its_stream_is_dropped() {
     assert!(!files.iter().any(|file| file.ends_with("t.csv")), "{files:?}");
     session.end(&[], 0);
 }
+
+#[test]
+fn the_readers_of_standard_input_take_turns() {
+    let script = "print(io.prompt(\"name?\\n\"))
+        print(io.lines().first())
+        print([io.read_all()?, io.read_all()?], io.read_line())";
+    let mut session = Session::start(&Folder::with("unused", ""), script);
+    session.expect(&["name?"]);
+    session.exchange("\u{feff}a\r\nb\nc\r\n", &["Some(\"a\")", "Some(\"b\")"]);
+    session.exchange("d", &[]);
+    session.end(&[r#"["c\r\nd", ""] None"#], 0);
+}
+
+#[test]
+fn reading_all_input_names_a_line_that_is_not_text() {
+    let mut session = Session::start(&Folder::with("unused", ""), "print(io.read_all().unwrap_err())");
+    session.exchange(b"a\nb\xff\n", &[]);
+    session.end(&["standard input:2: this line is not valid UTF-8"], 0);
+}
