@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 /// The names of the [`Command`]s, known without building clap's parser.
-pub const COMMANDS: [&str; 8] = ["run", "compile", "build", "check", "dis", "explain", "test", "help"];
+pub const COMMANDS: [&str; 11] =
+    ["run", "compile", "build", "check", "dis", "explain", "test", "fmt", "lsp", "completions", "help"];
 
 #[derive(Parser)]
 #[command(name = "zyn", version, about)]
@@ -14,7 +15,7 @@ pub const COMMANDS: [&str; 8] = ["run", "compile", "build", "check", "dis", "exp
 #[command(
     override_usage = "zyn\n       zyn FILE [ARGS]...\n       zyn -e CODE [ARGS]...\n       zyn COMMAND ..."
 )]
-struct Line {
+pub struct Line {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
@@ -43,6 +44,9 @@ pub enum Command {
     Check {
         #[arg(required = true, value_name = "FILE")]
         files: Vec<PathBuf>,
+        /// Print them on standard output, as one JSON object to a line
+        #[arg(long)]
+        json: bool,
         #[command(flatten)]
         compiler: Compiler,
     },
@@ -66,6 +70,16 @@ pub enum Command {
     },
     /// Run the `test` blocks of files
     Test(super::test::Test),
+    /// Lay out source files in the one standard style
+    Fmt(Format),
+    /// Serve an editor, over standard input and output
+    Lsp {
+        /// Changes nothing. Some editors pass it.
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Print a shell's script for completing this command
+    Completions { shell: super::editor::Shell },
 }
 
 #[derive(Args, Default)]
@@ -90,6 +104,16 @@ pub struct Run {
     /// The program, and then its arguments
     #[arg(value_name = "FILE", trailing_var_arg = true, required_unless_present = "code_and_args")]
     pub file_and_args: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Format {
+    /// Files, and folders to search [default: the working directory]. `-` formats standard input.
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Change nothing: list the files that would change, and fail if there are any
+    #[arg(long)]
+    pub check: bool,
 }
 
 #[derive(Args)]

@@ -3,7 +3,7 @@
 use std::env;
 use std::io::{self, ErrorKind, IsTerminal};
 use std::mem::ManuallyDrop;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use zyn::{BundleError, Failure, Module, Options, Program, Report, VerifiedModule, Zyn};
 
@@ -85,6 +85,24 @@ pub fn has_colour(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
+/// The file that is named, or the scripts under a folder, without hidden entries.
+pub fn scripts_in(path: &Path) -> Step<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let is_visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    };
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible) {
+        let file = entry.map_err(|reason| error(REFUSED, reason))?.into_path();
+        if file.extension().is_some_and(|extension| extension == "zyn") && file.is_file() {
+            files.push(file.strip_prefix(".").unwrap_or(&file).to_owned());
+        }
+    }
+    Ok(files)
+}
+
 /// Prints the diagnostics.
 fn conclude(module: Result<VerifiedModule, Failure>, report: Report) -> Step<VerifiedModule> {
     let report = ManuallyDrop::new(report);
@@ -97,7 +115,7 @@ fn conclude(module: Result<VerifiedModule, Failure>, report: Report) -> Step<Ver
     })
 }
 
-fn unreadable(file: &Path, reason: &io::Error) -> u8 {
+pub fn unreadable(file: &Path, reason: &io::Error) -> u8 {
     let reason = match reason.kind() {
         ErrorKind::NotFound => {
             let with_extension = file.with_added_extension("zyn");

@@ -3,7 +3,11 @@
 //! A command takes its program from `input`, and runs it (`run`) or makes something of it (`output`).
 
 mod arguments;
+#[cfg_attr(not(feature = "editor"), path = "no_editor.rs")]
+mod editor;
 mod ending;
+#[cfg(feature = "editor")]
+mod format;
 mod input;
 #[cfg_attr(not(feature = "native"), path = "no_native.rs")]
 mod native;
@@ -35,9 +39,12 @@ pub fn execute(command: Command) -> u8 {
             Command::Run(request) => run::run(&zyn, request),
             Command::Compile { file, output, compiler } => bundle(&zyn, &file, output, compiler.options()),
             Command::Build(request) => native::build(&zyn, request),
-            Command::Check { files, compiler } => {
+            Command::Check { files, json, compiler } => {
                 let options = Options { advise: true, ..compiler.options() };
-                let statuses = files.iter().filter_map(|file| input::load(&zyn, file, options).err());
+                let statuses = files.iter().filter_map(|file| match json {
+                    true => editor::check_to_json(&zyn, file, options).err(),
+                    false => input::load(&zyn, file, options).err(),
+                });
                 Ok(statuses.max().unwrap_or(0))
             }
             Command::Dis { file, native, cpu, compiler } => input::load(&zyn, &file, compiler.options())
@@ -51,6 +58,9 @@ pub fn execute(command: Command) -> u8 {
                     .and_then(|(_, text)| output::print(&text))
             }
             Command::Test(request) => test::test(&zyn, request),
+            Command::Fmt(request) => editor::format(request),
+            Command::Lsp { .. } => editor::serve(&zyn),
+            Command::Completions { shell } => editor::completions(shell),
         };
     outcome.unwrap_or_else(|status| status)
 }

@@ -52,21 +52,8 @@ pub fn test(zyn: &Zyn, request: Test) -> Step<u8> {
 
 /// A file that is named is always tested. In a folder, hidden entries and files without a test are left out.
 fn files_with_tests(path: &Path) -> Step<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let is_visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    };
-    let mut files = Vec::new();
-    for entry in walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible) {
-        let file = entry.map_err(|reason| error(REFUSED, reason))?.into_path();
-        let may_have_tests = || zyn::read_source(&file).map_or(true, |text| text.contains("test \""));
-        if file.extension().is_some_and(|extension| extension == "zyn") && file.is_file() && may_have_tests()
-        {
-            files.push(file.strip_prefix(".").unwrap_or(&file).to_owned());
-        }
-    }
+    let mut files = input::scripts_in(path)?;
+    files.retain(|file| file == path || zyn::read_source(file).map_or(true, |text| text.contains("test \"")));
     Ok(files)
 }
 

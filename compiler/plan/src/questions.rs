@@ -1,6 +1,6 @@
 //! Traits and modes for an editor, which has no use for the rewritten program.
 
-use zyn_types::tree::{ExprId, Question};
+use zyn_types::tree::Question;
 use zyn_types::{FunctionId, Program};
 
 use crate::Plan;
@@ -11,9 +11,9 @@ impl<'p> Plan<'p> {
         Plan::empty(program, false)
     }
 
-    /// What `mode_of` gives for an expression of a function, as the checker has numbered them.
-    pub fn mode(&mut self, function: FunctionId, expr: ExprId) -> Option<String> {
+    /// What `traits_of` or `mode_of` gives for an expression of a function, as the checker has numbered them.
+    pub fn ask(&mut self, function: FunctionId, question: Question) -> Option<String> {
         let code = self.analysis.code(function)?;
-        Some(self.analysis.answer(&code, Question::Mode(expr)))
+        Some(self.analysis.answer(&code, question))
     }
 }

@@ -87,6 +87,11 @@ impl Checked<'_> {
         offers.filter(|offer| &*offer.name != CURSOR).cloned().collect()
     }
 
+    /// See [`super::Documentation::declared_at`].
+    pub fn declared_at(&self, target: Target) -> Option<Span> {
+        self.0.declared_at(target.0)
+    }
+
     pub fn kind_of(&self, target: Target) -> Kind {
         self.0.named("".into(), target.0).kind
     }
@@ -126,7 +131,9 @@ impl Checker<'_> {
 
     #[inline]
     pub fn note_search(&mut self, name: Symbol, surroundings: Surroundings) {
-        if self.index.is_some() && &**self.names.text(name) == CURSOR {
+        let Some(index) = self.index.as_ref().filter(|_| &**self.names.text(name) == CURSOR) else { return };
+        // The name of an unknown field is also tried as a variable.
+        if index.offers.is_empty() || !matches!(surroundings, Surroundings::Scope(_)) {
             let offers = distinct(self.offers(surroundings));
             self.index.get_or_insert_default().offers = offers;
         }

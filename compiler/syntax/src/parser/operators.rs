@@ -9,19 +9,22 @@ use crate::token::Kind;
 const COMPARISON: u8 = 3;
 const COALESCE: u8 = 4;
 
-fn precedence(op: BinaryOp) -> u8 {
-    use BinaryOp::*;
-    match op {
-        Or => 1,
-        And => 2,
-        Eq | Ne | Lt | Le | Gt | Ge => COMPARISON,
-        Coalesce => COALESCE,
-        BitOr => 5,
-        BitXor => 6,
-        BitAnd => 7,
-        Shl | Shr => 8,
-        Add | Sub => 9,
-        Mul | Div | Rem => 10,
+impl BinaryOp {
+    /// Higher binds tighter.
+    pub fn precedence(self) -> u8 {
+        use BinaryOp::*;
+        match self {
+            Or => 1,
+            And => 2,
+            Eq | Ne | Lt | Le | Gt | Ge => COMPARISON,
+            Coalesce => COALESCE,
+            BitOr => 5,
+            BitXor => 6,
+            BitAnd => 7,
+            Shl | Shr => 8,
+            Add | Sub => 9,
+            Mul | Div | Rem => 10,
+        }
     }
 }
 
@@ -78,7 +81,7 @@ impl Parser<'_> {
     fn binary_after(&mut self, mut left: ExprId, above: u8) -> ExprId {
         let mut last_comparison = None;
         while let Some((op, op_span)) = self.take_operator(above) {
-            let level = precedence(op);
+            let level = op.precedence();
             if level == COMPARISON
                 && let Some(first) = last_comparison.replace(op_span)
             {
@@ -108,7 +111,7 @@ impl Parser<'_> {
     }
 
     fn take_operator(&mut self, above: u8) -> Option<(BinaryOp, Span)> {
-        let (op, tokens) = self.peek_operator().filter(|&(op, _)| precedence(op) > above)?;
+        let (op, tokens) = self.peek_operator().filter(|&(op, _)| op.precedence() > above)?;
         let start = self.span();
         if !self.continues() {
             // `-x` starts a statement, but `- x`, or a deeper indent, is meant to go on with the last one.
