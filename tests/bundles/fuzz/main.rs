@@ -6,9 +6,11 @@
 //! | `ZYN_FUZZ_CASES` | 2000 | The number of cases |
 //! | `ZYN_FUZZ_FIRST` | 0 | The number of the first case, which is its seed |
 //! | `ZYN_FUZZ_MS` | 50 | The processor time after which a run counts as endless |
+//! | `ZYN_FUZZ_NATIVE` | 10 | One case in so many is also run as machine code, and must do the same |
 
 mod corpus;
 mod edits;
+mod engines;
 mod sandbox;
 #[path = "../scripts.rs"]
 mod scripts;
@@ -22,9 +24,8 @@ use std::{env, fs};
 use corpus::Corpus;
 use fastrand::Rng;
 use libtest_mimic::{Arguments, Failed, Trial};
-use sandbox::Ending;
-use zyn::{Output, Zyn};
-use zyn_bytecode::{Module, Slot, VerifiedModule, decode, disassemble, encode, verify};
+use zyn::Zyn;
+use zyn_bytecode::{decode, disassemble, encode, verify};
 
 fn setting(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|error| panic!("{name}: {error}")))
@@ -55,23 +56,9 @@ fn mutant(corpus: &Corpus, rng: &mut Rng) -> Vec<u8> {
     encode(&module)
 }
 
-/// Whether an object could hold itself. If every type holds only earlier ones, none can.
-fn may_form_cycle(module: &Module) -> bool {
-    let is_later = |slot, than| matches!(slot, Slot::Ref(ty) if ty.index() >= than) || slot == Slot::Any;
-    module.types.iter().enumerate().any(|(index, ty)| ty.slots.iter().any(|&slot| is_later(slot, index)))
-}
-
-/// Says whether the program ended without a panic.
-fn run(zyn: &Zyn, module: &VerifiedModule) -> bool {
-    let mut vm = zyn.load(module, vec!["word".into()], Output::captured()).unwrap();
-    let outcome = vm.run();
-    let leaks = vm.count_leaks();
-    assert!(leaks == 0 || (leaks as isize > 0 && may_form_cycle(module)), "{leaks} objects leaked");
-    outcome.panics.is_empty()
-}
-
 /// What became of a bundle, or how it crashed.
-fn try_bundle(zyn: &Zyn, bundle: &[u8], patience: Duration) -> Result<&'static str, String> {
+#[cfg_attr(not(feature = "native"), expect(unused_variables))]
+fn try_bundle(zyn: &Zyn, bundle: &[u8], patience: Duration, is_native: bool) -> Result<&'static str, String> {
     let Ok(module) = decode(bundle) else { return Ok("refused by the decoder") };
     assert_eq!(decode(&encode(&module)).as_ref(), Ok(&module));
     disassemble(&module);
@@ -86,30 +73,43 @@ fn try_bundle(zyn: &Zyn, bundle: &[u8], patience: Duration) -> Result<&'static s
         return Ok("refused by the linker");
     }
     // The sandbox bounds time and memory, and does not protect the machine.
-    let is_harmful = |symbol: &str| symbol.starts_with("$fs$") || symbol == "$os$run_command";
+    let is_harmful = |symbol: &str| {
+        ["$fs$", "$RowWriter$", "$os$run_command"].iter().any(|start| symbol.starts_with(start))
+    };
     if module.imports.iter().any(|import| is_harmful(&import.symbol)) {
         return Ok("kept from files and programs");
     }
-    match sandbox::contain(patience, || run(zyn, &module)) {
-        Ending::Gave(true) => Ok("ran to the end"),
-        Ending::Gave(false) => Ok("ran to a panic"),
-        Ending::OutOfTime => Ok("ran out of time"),
-        Ending::Crashed(how) => Err(how),
+    let fate = match sandbox::contain(patience, || engines::interpret(zyn, &module).0.panics.is_empty())? {
+        Some(true) => "ran to the end",
+        Some(false) => "ran to a panic",
+        None => return Ok("ran out of time"),
+    };
+    #[cfg(feature = "native")]
+    if is_native {
+        // Most of this is for the translation.
+        return Ok(match sandbox::contain(100 * patience, || engines::compare_with_native(zyn, &module))? {
+            Some(true) => "ran alike on both engines",
+            Some(false) => "ran on both engines",
+            None => "ran out of time as machine code",
+        });
     }
+    Ok(fate)
 }
 
 fn fuzz() -> Result<(), Failed> {
     let (first, count) = (setting("ZYN_FUZZ_FIRST", 0), setting("ZYN_FUZZ_CASES", 2000));
     let patience = Duration::from_millis(setting("ZYN_FUZZ_MS", 50));
+    let native_step = setting("ZYN_FUZZ_NATIVE", 10);
     let corpus = Corpus::compile();
     let mut tally: BTreeMap<&str, u64> = BTreeMap::new();
     for case in first..first + count {
         let bundle = mutant(&corpus, &mut Rng::with_seed(case));
-        let fate = try_bundle(&corpus.zyn, &bundle, patience).or_else(|how| {
-            let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("fuzz-{case}.zbc"));
-            eprintln!("case {case}: {how}; kept as {}", kept.display());
-            fs::write(kept, &bundle).map(|()| "crashed")
-        })?;
+        let fate =
+            try_bundle(&corpus.zyn, &bundle, patience, case.is_multiple_of(native_step)).or_else(|how| {
+                let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("fuzz-{case}.zbc"));
+                eprintln!("case {case}: {how}; kept as {}", kept.display());
+                fs::write(kept, &bundle).map(|()| "crashed")
+            })?;
         *tally.entry(fate).or_default() += 1;
     }
     println!("{tally:#?}");

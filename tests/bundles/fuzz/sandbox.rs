@@ -11,14 +11,9 @@ const GAVE_FALSE: i32 = 40;
 const GAVE_TRUE: i32 = 41;
 const PANICKED: i32 = 101;
 
-pub enum Ending {
-    Gave(bool),
-    OutOfTime,
-    Crashed(String),
-}
-
+/// Gives `None` if the time ran out, and for a crash how it came.
 /// The process must have only one thread.
-pub fn contain(processor_time: Duration, job: impl FnOnce() -> bool) -> Ending {
+pub fn contain(processor_time: Duration, job: impl FnOnce() -> bool) -> Result<Option<bool>, String> {
     // SAFETY: with one thread no lock is held, so the child may do anything.
     let child = unsafe { libc::fork() };
     assert!(child >= 0, "{}", io::Error::last_os_error());
@@ -36,9 +31,9 @@ pub fn contain(processor_time: Duration, job: impl FnOnce() -> bool) -> Ending {
     assert_eq!(unsafe { libc::waitpid(child, &mut status, 0) }, child);
     let status = ExitStatus::from_raw(status);
     match (status.code(), status.signal()) {
-        (Some(code @ (GAVE_FALSE | GAVE_TRUE)), _) => Ending::Gave(code == GAVE_TRUE),
-        (_, Some(libc::SIGPROF)) => Ending::OutOfTime,
-        _ => Ending::Crashed(status.to_string()),
+        (Some(code @ (GAVE_FALSE | GAVE_TRUE)), _) => Ok(Some(code == GAVE_TRUE)),
+        (_, Some(libc::SIGPROF)) => Ok(None),
+        _ => Err(status.to_string()),
     }
 }
 
