@@ -100,6 +100,15 @@ fn numbers_and_layouts_are_fixed() {
 }
 
 #[test]
+fn a_constant_object_is_its_type_length_and_slots() {
+    let module = decode(&sealed(&[&START, &[6, 8, 1, 2, 3, 4, 2, 0, 1, 5]])).unwrap();
+    assert_eq!(
+        module.constants,
+        [Constant::Object { ty: TypeId(3), len: 4, slots: vec![Operand::Null, Operand::Int(5)] }]
+    );
+}
+
+#[test]
 fn every_instruction_has_a_sample() {
     let sampled: Vec<u8> = sample_instructions().iter().map(Instr::opcode).collect();
     let is_known = |&opcode: &u8| {

@@ -133,6 +133,35 @@ fn a_constant_object_has_nothing_to_change_or_destroy() {
 }
 
 #[test]
+fn a_constant_is_filled_with_earlier_ones_that_fit() {
+    let with = |ty, len, slots: &[Operand]| {
+        changed(|m| m.constants.push(Constant::Object { ty, len, slots: slots.into() }))
+    };
+    let (float, itself) = (Operand::Float(0), Operand::Constant(ConstantId(2)));
+    assert_eq!(with(TABLE, 2, &[ZERO, TEXT, float, ZERO, Operand::Null, float]), Ok(()));
+    assert_eq!(with(UNIT, 1, &[]), Ok(()));
+    let cases: [(_, _, &[_]); 10] = [
+        (TABLE, 1, &[ZERO, itself, float]),
+        (TABLE, 1, &[ZERO, ZERO, float]),
+        (TABLE, 1, &[ZERO, TEXT, ZERO]),
+        (NODES, 1, &[TEXT]),
+        (INTS, 1, &[Operand::Null]),
+        (INTS, 1, &[r(0)]),
+        (INTS, u32::MAX, &[ZERO]),
+        (UNIT, 0, &[]),
+        (TypeId::STR, 1, &[Operand::Int(0xff)]),
+        (NODE, 1, &[Operand::Null, TEXT, ZERO]),
+    ];
+    for (ty, len, slots) in cases {
+        assert_eq!(
+            with(ty, len, slots),
+            Err((Item::Constant(ConstantId(2)), Reason::ObjectConstant)),
+            "{slots:?}"
+        );
+    }
+}
+
+#[test]
 fn sites_are_in_order() {
     assert_eq!(
         changed(|m| m.sites[1].caller = Some(SiteId(1))),

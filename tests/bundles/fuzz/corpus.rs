@@ -5,7 +5,9 @@ use std::fs;
 
 use fastrand::Rng;
 use zyn::{Options, Zyn};
-use zyn_bytecode::{Import, ImportId, Module, ObjectKind, ObjectType, Slot, TypeId, decode};
+use zyn_bytecode::{
+    Constant, ConstantId, Import, ImportId, Module, ObjectKind, ObjectType, Operand, Slot, TypeId, decode,
+};
 
 use crate::scripts::valid_scripts;
 
@@ -17,7 +19,7 @@ pub struct Corpus {
 }
 
 impl Corpus {
-    /// A bundle that has every import, and the test scripts, of which every other one is optimised.
+    /// The released bundle, which has most imports, and the test scripts, of which every other one is optimised.
     pub fn compile() -> Corpus {
         let zyn = Zyn::new();
         let mut modules = vec![decode(include_bytes!("../released/v1.zbc")).unwrap()];
@@ -84,6 +86,27 @@ pub fn add_type(module: &mut Module, kind: ObjectKind, rng: &mut Rng) -> TypeId 
     let first = matches!(kind, ObjectKind::Bytes | ObjectKind::Map).then_some(Slot::Int);
     module.types[id].slots = first.into_iter().chain((0..count).map(|_| any_slot(module, rng))).collect();
     TypeId(id as u32)
+}
+
+/// Sometimes adds an immortal object of the type, for code to change.
+pub fn add_constant(module: &mut Module, ty: TypeId, rng: &mut Rng) -> Option<Operand> {
+    let len = match module.types[ty.index()].kind {
+        _ if rng.u8(..4) > 0 => return None,
+        ObjectKind::Record => 1,
+        ObjectKind::Array | ObjectKind::Bytes | ObjectKind::Map => rng.u32(..4),
+        _ => return None,
+    };
+    let text = Operand::Constant(ConstantId(module.constants.len() as u32));
+    let slots = module.types[ty.index()].slots.repeat(len as usize).into_iter().map(|slot| match slot {
+        Slot::Int => Operand::Int(rng.i64(-1..2)),
+        Slot::Float => Operand::Float(0),
+        Slot::STR | Slot::Any => text,
+        Slot::Ref(_) => Operand::Null,
+    });
+    module
+        .constants
+        .extend([Constant::Str("part".into()), Constant::Object { ty, len, slots: slots.collect() }]);
+    Some(Operand::Constant(ConstantId(module.constants.len() as u32 - 1)))
 }
 
 pub fn any_kind(rng: &mut Rng) -> ObjectKind {

@@ -1,18 +1,20 @@
 //! Runs a verified module, and asserts what must hold whatever it does.
 
 use zyn::{Engine, Outcome, Output, Zyn};
-use zyn_bytecode::{Module, Slot, VerifiedModule};
+use zyn_bytecode::{Constant, Module, Slot, VerifiedModule};
 
-/// Whether an object could hold itself. If every type holds only earlier ones, none can.
-fn may_form_cycle(module: &Module) -> bool {
+/// Whether an object could hold itself, or be stored in a constant. If every type holds only earlier ones,
+/// there is no cycle.
+fn may_leak(module: &Module) -> bool {
     let is_later = |slot, than| matches!(slot, Slot::Ref(ty) if ty.index() >= than) || slot == Slot::Any;
     module.types.iter().enumerate().any(|(index, ty)| ty.slots.iter().any(|&slot| is_later(slot, index)))
+        || module.constants.iter().any(|constant| matches!(constant, Constant::Object { .. }))
 }
 
 fn run(mut engine: impl Engine, module: &Module) -> (Outcome, String) {
     let outcome = engine.run();
     let leaks = engine.context().count_leaks();
-    assert!(leaks == 0 || (leaks as isize > 0 && may_form_cycle(module)), "{leaks} objects leaked");
+    assert!(leaks == 0 || (leaks as isize > 0 && may_leak(module)), "{leaks} objects leaked");
     (outcome, engine.context().output().take())
 }
 

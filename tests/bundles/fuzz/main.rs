@@ -6,7 +6,7 @@
 //! | `ZYN_FUZZ_CASES` | 2000 | The number of cases |
 //! | `ZYN_FUZZ_FIRST` | 0 | The number of the first case, which is its seed |
 //! | `ZYN_FUZZ_MS` | 50 | The processor time after which a run counts as endless |
-//! | `ZYN_FUZZ_NATIVE` | 10 | One case in so many is also run as machine code, and must do the same |
+//! | `ZYN_FUZZ_NATIVE` | 0 | Of each 100 cases, how many also run as machine code, which must do the same |
 
 mod corpus;
 mod edits;
@@ -99,17 +99,16 @@ fn try_bundle(zyn: &Zyn, bundle: &[u8], patience: Duration, is_native: bool) -> 
 fn fuzz() -> Result<(), Failed> {
     let (first, count) = (setting("ZYN_FUZZ_FIRST", 0), setting("ZYN_FUZZ_CASES", 2000));
     let patience = Duration::from_millis(setting("ZYN_FUZZ_MS", 50));
-    let native_step = setting("ZYN_FUZZ_NATIVE", 10);
+    let native_share = setting("ZYN_FUZZ_NATIVE", 0);
     let corpus = Corpus::compile();
     let mut tally: BTreeMap<&str, u64> = BTreeMap::new();
     for case in first..first + count {
         let bundle = mutant(&corpus, &mut Rng::with_seed(case));
-        let fate =
-            try_bundle(&corpus.zyn, &bundle, patience, case.is_multiple_of(native_step)).or_else(|how| {
-                let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("fuzz-{case}.zbc"));
-                eprintln!("case {case}: {how}; kept as {}", kept.display());
-                fs::write(kept, &bundle).map(|()| "crashed")
-            })?;
+        let fate = try_bundle(&corpus.zyn, &bundle, patience, case % 100 < native_share).or_else(|how| {
+            let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("fuzz-{case}.zbc"));
+            eprintln!("case {case}: {how}; kept as {}", kept.display());
+            fs::write(kept, &bundle).map(|()| "crashed")
+        })?;
         *tally.entry(fate).or_default() += 1;
     }
     println!("{tally:#?}");

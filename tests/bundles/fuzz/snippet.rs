@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use zyn_bytecode::*;
 
-use crate::corpus::{Corpus, add_type, any_kind, any_type, pick};
+use crate::corpus::{Corpus, add_constant, add_type, any_kind, any_type, pick};
 use crate::edits::{any_function, tweaked, verify_with_repairs};
 
 const NEW_REGISTERS: u32 = 24;
@@ -24,6 +24,7 @@ pub fn insert(mut module: Module, corpus: &Corpus, rng: &mut Rng) -> Module {
     let global = GlobalId(module.globals.len() as u32);
     let holds = *pick(&[Slot::Any, Slot::Ref(types[1]), Slot::Ref(types[1])], rng);
     module.globals.push(holds);
+    let constant = add_constant(&mut module, types[1], rng);
     module.constants.push(Constant::Str("añb ".into()));
 
     // The code goes at the end, and is reached by a jump in place of one instruction.
@@ -37,6 +38,8 @@ pub fn insert(mut module: Module, corpus: &Corpus, rng: &mut Rng) -> Module {
 
     let mut writer =
         Writer { module, id, types, first_new, known: BTreeMap::new(), pending: Vec::new(), rng };
+    writer.pending.extend(constant.map(|src| Instr::Move { dst: Reg(first_new + 1), src }));
+    writer.try_pending(corpus);
     let src = writer.value(holds, true);
     writer.pending.push(Instr::Store { place: Place::Global(global), src });
     writer.try_pending(corpus);
