@@ -88,7 +88,8 @@ impl<'z> Session<'z> {
             return (diagnostics, Ending::Broken(fault), Duration::ZERO);
         }
         let start = Instant::now();
-        let outcome = self.vm.run(&compiled.lent);
+        // An empty entry only drops, which a copy of a global would put off.
+        let outcome = self.vm.run(if text.is_empty() { &[] } else { &compiled.lent });
         let running = start.elapsed();
         let ending = match outcome.panics.first() {
             None if outcome.status == FINISHED => Ending::Done(self.compiler.accept()),
@@ -98,6 +99,12 @@ impl<'z> Session<'z> {
         };
         if !matches!(ending, Ending::Done(_)) {
             self.compiler.withdraw();
+        }
+        if matches!(ending, Ending::Done(_)) && self.vm.has_doomed() {
+            let later = self.enter("", "").ending;
+            if !matches!(later, Ending::Done(_)) {
+                return (diagnostics, later, running);
+            }
         }
         (diagnostics, ending, running)
     }

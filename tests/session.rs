@@ -140,7 +140,11 @@ fn destructors_run_when_a_value_can_no_longer_be_named() {
         let second = File { name: "again" } ==> close second
         @reference struct Late { n: i64 }; let late = Late { n: 1 }
         impl Late { def drop(self) {} } ==> error: `Late` is already in use without a destructor
-        END ==> close again|close first"#,
+        let mut files = [File { name: "popped" }, File { name: "listed" }]
+        def trim(mut items: Array<File>) { items.remove(0); }
+        let trim_again = || trim(mut files)
+        trim(mut files); ==> close popped
+        END ==> close listed|close again|close first"#,
     );
 }
 

@@ -37,6 +37,11 @@ impl Heap {
         true
     }
 
+    pub fn has_doomed(&self) -> bool {
+        let Doomed { fresh, stack } = &*self.doomed.borrow();
+        !fresh.is_empty() || !stack.is_empty()
+    }
+
     /// The height of the queue, without the freshly doomed.
     pub fn doomed_mark(&self) -> usize {
         self.doomed.borrow().stack.len()

@@ -102,6 +102,7 @@ fn a_stream_that_is_shown_keeps_its_elements() {
         "[-1, -2]|-3",
         &["panic: this stream was already"],
     );
+    check("let m = [\"a\": (1..3).map(|n| n)]\nm[\"a\"]\nm[\"a\"].sum()", "[1, 2]|3", &[]);
     check("(1..3).map(|n| n * 2)\n_.sum()", "[2, 4]|6", &[]);
 }
 
@@ -133,6 +134,15 @@ fn a_live_pipe_is_answered_at_once() {
         assert_eq!(answers.next().unwrap().unwrap(), answer);
     }
     assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_closed_output_ends_the_session() {
+    let mut child = Command::new(ZYN).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdout = None;
+    // It may have ended already.
+    _ = child.stdin.as_ref().unwrap().write_all(b"1\nos.exit(9)\n");
+    assert_eq!(child.wait().unwrap().code(), Some(0));
 }
 
 #[test]

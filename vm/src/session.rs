@@ -111,6 +111,11 @@ impl Session {
         outcome
     }
 
+    /// Whether destructors are due, as they are if the copy of a lent global was the last to hold an instance.
+    pub fn has_doomed(&self) -> bool {
+        self.loaded.as_ref().is_some_and(|loaded| loaded.context.heap().has_doomed())
+    }
+
     /// Releases the globals, and counts the objects that are still alive.
     pub fn count_leaks(&mut self) -> usize {
         self.loaded.as_mut().map_or(0, |loaded| loaded.context.count_leaks())

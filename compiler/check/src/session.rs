@@ -286,7 +286,7 @@ impl Checker<'_> {
             .map(|(_, span)| self.sources.file(file).text[span.start as usize..span.end as usize].to_owned());
         let is_variable = |path: &String| {
             let is_path =
-                path.chars().all(|c| c.is_alphanumeric() || "_.[]".contains(c)) && !path.contains("..");
+                path.chars().all(|c| c.is_alphanumeric() || "_.[]\"".contains(c)) && !path.contains("..");
             let root = path.split(['.', '[']).next().filter(|&root| is_path && root != "_");
             root.and_then(|root| self.names.find(root)).is_some_and(|name| {
                 entry.globals.contains_key(&name)

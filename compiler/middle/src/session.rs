@@ -16,7 +16,7 @@ use crate::{Evaluator, Options, comptime, emit, opt};
 #[derive(Default)]
 pub struct Session {
     lasting: Lasting,
-    /// The globals that any entry so far moves out for a call.
+    /// The globals that the functions of any entry so far move out for a call.
     lent: Vec<Range<GlobalId>>,
 }
 
@@ -53,8 +53,8 @@ impl Session {
             .map(|_| {
                 opt::prepare(&mut unit, options.optimize);
                 let mut lent = std::mem::take(&mut unit.lent_globals);
-                if is_kept {
-                    self.lent.extend_from_slice(&lent);
+                if is_kept && !unit.lent_later.is_empty() {
+                    self.lent.append(&mut unit.lent_later);
                     self.lent.sort_by_key(|globals| globals.start);
                     self.lent.dedup();
                 }
@@ -64,7 +64,7 @@ impl Session {
                     .flat_map(|function| function.insts())
                     .any(|inst| matches!(inst.op, Op::CallMethod(_)))
                 {
-                    lent.clone_from(&self.lent);
+                    lent.extend_from_slice(&self.lent);
                 }
                 lent.sort_by_key(|globals| globals.start);
                 lent.dedup();

@@ -41,6 +41,14 @@ impl Input {
     }
 }
 
+/// Whether standard output is a pipe that has lost its reader.
+pub fn is_output_closed() -> bool {
+    let stdout = io::stdout();
+    let mut watched = [PollFd::new(stdout.as_fd(), PollFlags::empty())];
+    poll(&mut watched, PollTimeout::ZERO).is_ok_and(|events| events > 0)
+        && watched[0].revents().is_some_and(|events| events.contains(PollFlags::POLLERR))
+}
+
 struct Shared {
     interrupt: Arc<AtomicBool>,
 }

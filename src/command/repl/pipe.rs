@@ -11,7 +11,7 @@ use super::console::{self, Input};
 use crate::command::status::{REFUSED, Step, error};
 
 pub fn converse(mut repl: Repl) -> Step<()> {
-    loop {
+    while !console::is_output_closed() {
         let entry = console::input().entry();
         match entry.map_err(|reason| error(REFUSED, format_args!("cannot read standard input: {reason}")))? {
             None => return repl.finish(),
@@ -21,6 +21,7 @@ pub fn converse(mut repl: Repl) -> Step<()> {
             },
         }
     }
+    Ok(())
 }
 
 impl Input {

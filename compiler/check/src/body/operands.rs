@@ -138,8 +138,7 @@ impl Checker<'_> {
         if self.may_suggest() && self.draft.locals.iter().any(|local| local.name == text) {
             return Some(format!("The `{text}` above ended with its block."));
         }
-        let is_nested =
-            self.scopes[self.context.home.scope.index()].parent.is_some() && !self.draft.is_top_level;
+        let is_nested = self.module_scope() != self.context.home.scope && !self.draft.is_top_level;
         is_nested.then(|| "A nested `def` does not see the variables around it; a closure does.".to_owned())
     }
 

@@ -72,6 +72,8 @@ pub struct Unit {
     pub is_open: bool,
     /// In an open unit, the globals that may be moved out for a call, each run with its flag first.
     pub lent_globals: Vec<Range<GlobalId>>,
+    /// Those that code other than its entry lends, which may still run in a later entry.
+    pub lent_later: Vec<Range<GlobalId>>,
     pub loans: Vec<Loan>,
     pub set_flags: Vec<SetFlag>,
     /// In the order of the source.

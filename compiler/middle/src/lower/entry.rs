@@ -139,7 +139,9 @@ impl Builder<'_, '_> {
         if layout.slots.iter().any(|slot| slot.is_ref()) {
             let (flag, _) = self.shared_global(id)?;
             self.set_flag(flag, if is_lent { ON_LOAN } else { SET });
-            self.cx.unit.lent_globals.push(flag..code::GlobalId(flag.0 + 1 + layout.slots.len() as u32));
+            let globals = flag..code::GlobalId(flag.0 + 1 + layout.slots.len() as u32);
+            self.cx.unit.lent_later.extend((!self.function.is_entry).then(|| globals.clone()));
+            self.cx.unit.lent_globals.push(globals);
         }
         Ok(())
     }
