@@ -75,7 +75,9 @@ impl Page<'_> {
     /// A table for each `impl`.
     fn list(&mut self, members: &[Named]) {
         let mut descriptions: Vec<Description> = members.iter().map(|member| self.describe(member)).collect();
-        descriptions.sort_by_key(|it| it.documentation.owner.clone().map(|head| (head.len(), head)));
+        descriptions.sort_by_key(|it| {
+            it.documentation.owner.clone().map(|head| (!head.starts_with("impl<"), head.len(), head))
+        });
         for group in descriptions.chunk_by(|a, b| a.documentation.owner == b.documentation.owner) {
             let owner = group[0].documentation.owner.as_ref().map(|head| format!("`{head}`"));
             _ = writeln!(

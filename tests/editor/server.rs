@@ -143,6 +143,7 @@ fn completion_works_on_half_typed_code() {
         ("p.$", "x y far to_str", "origin print let"),
         ("p.$\nlet q = 1", "x far", "q"),
         ("print(\"é😀\", p.f$", "far", "print"),
+        ("print(r#\"\"[\\\"#, p.$", "far", "print"),
         ("print(f\"é {p.$", "far", "print"),
         ("print(f\"{p.$} é\")", "far", "print"),
         ("def f(é: str) {\n    if é.$\n}", "len trim", "far"),

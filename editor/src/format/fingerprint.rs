@@ -22,10 +22,11 @@ struct Digest {
 
 impl Write for Digest {
     fn write_str(&mut self, word: &str) -> fmt::Result {
-        self.in_span = word == "Span" || self.in_span && !word.ends_with(['}', '"']);
         if !self.in_span {
             self.hasher.write(word.as_bytes());
         }
+        // A quote ends a string literal that only reads "Span".
+        self.in_span = word == "Span" || self.in_span && !word.ends_with(['}', '"']);
         Ok(())
     }
 }

@@ -99,6 +99,10 @@ pub fn open_brackets(code: &str) -> Option<Vec<Bracket>> {
             (Some(('"', true)), '{') => push('}', false),
             (Some((closer, _)), _) if c == closer => _ = open.pop(),
             (Some(('"', _)), _) => {}
+            (_, '"') if code[..offset].trim_end_matches('#').ends_with('r') => {
+                let hashes = &code[code[..offset].trim_end_matches('#').len()..offset];
+                skip_to = offset + rest[1..].find(&format!("\"{hashes}"))? + 2;
+            }
             (_, '"') => push('"', code[..offset].ends_with('f')),
             (_, '(') => push(')', false),
             (_, '[') => push(']', false),
