@@ -51,7 +51,7 @@ fn the_readme_sums_a_file() {
 }
 
 #[test]
-#[cfg(feature = "native")]
+#[cfg(all(feature = "native", feature = "editor"))]
 fn the_tour_ends_in_an_executable() {
     let (tour, folder) = (page("docs/tour.md"), tempfile::tempdir().unwrap());
     std::fs::write(folder.path().join("primes.zyn"), blocks(&tour, "zyn").last().unwrap()).unwrap();
