@@ -63,8 +63,8 @@ impl Parser<'_> {
             Kind::Def if on_this_line => self.refuse("a closure has no keyword", "write it as `|x| x + 1`"),
             Kind::Let if on_this_line => {
                 self.refuse(
-                    "a `let` has no value",
-                    "it is a statement, or the whole condition of an `if` or `while`",
+                    "`let` cannot stand here",
+                    "it starts a statement, or the condition of an `if` or `while`; after `&&`, nest another `if`",
                 );
             }
             Kind::Mut if on_this_line => {
