@@ -108,7 +108,11 @@ outputs! {
         let Slot::Ref(ty) = results.next_slot() else { return Err(Stop::wrong_type()) };
         results.object(Object::hosting(results.heap, ty, value)?, Slot::Ref(ty))
     };
-    [X: Element] Vec<X>, |elements, results| Elements::new(elements.into_iter()).write(results);
+    [X: Element] Vec<X>, |elements, results| {
+        let mut array = results.new_array(elements.len())?;
+        X::push_all(elements, &mut array)?;
+        Array::<X>::from(array).write(results)
+    };
     [X: Scalar + Typed] &[X], |elements, results| {
         let mut array = results.new_array(elements.len())?;
         array.extend_from_slice(elements)?;
@@ -162,7 +166,31 @@ impl<X: Typed, I> Typed for Elements<X, I> {
 /// What a returned `Vec` or iterator may hold.
 pub trait Element: Typed {
     fn push_to(self, array: &mut runtime::Array) -> Result<(), Stop>;
+
+    fn push_all(elements: Vec<Self>, array: &mut runtime::Array) -> Result<(), Stop>
+    where
+        Self: Sized,
+    {
+        elements.into_iter().try_for_each(|element| element.push_to(array))
+    }
 }
+
+macro_rules! scalar_elements {
+    ($($ty:ty),*) => {$(
+        impl Element for $ty {
+            #[inline(always)]
+            fn push_to(self, array: &mut runtime::Array) -> Result<(), Stop> {
+                array.extend_from_slice(&[self])
+            }
+
+            fn push_all(elements: Vec<$ty>, array: &mut runtime::Array) -> Result<(), Stop> {
+                array.extend_from_slice(&elements)
+            }
+        }
+    )*};
+}
+
+scalar_elements!(i64, f64, u8);
 
 macro_rules! elements {
     ($($ty:ty: |$value:ident, $array:ident| $push:expr,)*) => {$(
@@ -177,9 +205,6 @@ macro_rules! elements {
 }
 
 elements! {
-    i64: |number, array| array.extend_from_slice(&[number]),
-    f64: |number, array| array.extend_from_slice(&[number]),
-    u8: |byte, array| array.extend_from_slice(&[byte]),
     bool: |truth, array| u8::from(truth).push_to(array),
     char: |character, array| (character as i64).push_to(array),
     &str: |text, array| array.push_str(text),

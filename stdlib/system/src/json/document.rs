@@ -39,12 +39,17 @@ impl Document {
         // serde_json's column is the count of the line's bytes up to and with the wrong one.
         let line = source.split('\n').nth(error.line().saturating_sub(1)).unwrap_or_default();
         let passed = error.column().saturating_sub(usize::from(!error.is_eof()));
-        let column = 1 + line[..line.floor_char_boundary(passed)].chars().count();
+        let (before, rest) = line.split_at(line.floor_char_boundary(passed));
+        let column = 1 + before.chars().count();
         let message = error.to_string();
         let problem = message.rsplit_once(" at line ").map_or(&*message, |(problem, _)| problem);
         let problem = problem.replace("EOF while parsing", "the text ends before the end of");
         let problem = problem.replace("expected ident", "expected `true`, `false` or `null`");
-        Err(format!("invalid JSON at line {}, column {column}: {problem}", error.line()))
+        let found = match problem.starts_with("expected") || problem.starts_with("key") {
+            true => format!(", found {:?}", rest[..rest.floor_char_boundary(20)].trim_end()),
+            false => String::new(),
+        };
+        Err(format!("invalid JSON at line {}, column {column}: {problem}{found}", error.line()))
     }
 
     pub fn text(&self, node: Node) -> Option<&str> {
