@@ -39,7 +39,6 @@ pub fn name(name: &str) -> Option<&'static str> {
         "exit" | "quit" => "Zyn spells it `os.exit(status)`.",
         "sys" | "argv" => "The command line is `os.args()`.",
         "open" => "Zyn has `fs.read(path)`, `fs.lines(path)` and `fs.write(path, text)`.",
-        "input" => "Zyn spells it `io.prompt(text)`.",
         "re" => "The module is `regex`, as in `regex.is_match(pattern, text)`.",
         "subprocess" => "`os.run([\"ls\", \"-l\"])` runs a program.",
         "shutil" | "pathlib" | "glob" => "The module `fs` has files and paths, as in `fs.glob(pattern)`.",
