@@ -55,13 +55,13 @@ fn rows_are_a_table_that_fits_the_window() {
 #[test]
 fn ctrl_c_stops_what_runs_or_is_typed_and_keeps_the_state() {
     let (_home, mut screen) = start();
-    screen.ask("let mut xs = [1]");
-    for endless in ["loop {}", "io.read_line()"] {
+    screen.ask("let mut xs = [1]; let LONG = Duration.millis(999999)");
+    for endless in ["loop {}", "io.read_line()", "time.sleep(LONG)"] {
         screen.press(&format!("xs.push(2); print(6 * 7); {endless}\r")).wait_for("\n42");
         assert!(screen.press(CTRL_C).answer().ends_with("\ninterrupted"));
     }
     screen.press("xs.clear(); [\r").wait_for("[").press(CTRL_C).answer();
-    assert_eq!(screen.ask("xs"), "[1, 2, 2] : Array<i64>");
+    assert_eq!(screen.ask("xs"), "[1, 2, 2, 2] : Array<i64>");
     screen.press("print(6 * 7); io.read_line()\r").wait_for("\n42");
     assert!(screen.press("typed\r").answer().ends_with("Some(\"typed\") : Option<str>"));
 }

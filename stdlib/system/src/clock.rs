@@ -1,9 +1,9 @@
 //! The monotonic clock.
 
 use std::sync::LazyLock;
-use std::thread;
 use std::time::{Duration, Instant};
 
+use zyn_plugin::runtime::console;
 use zyn_plugin::{Context, Stop, export};
 
 /// Nanoseconds since the first call.
@@ -16,6 +16,5 @@ fn ticks() -> i64 {
 #[export(module = "time")]
 fn pause(context: &Context, nanos: i64) -> Result<(), Stop> {
     context.output().flush()?;
-    thread::sleep(Duration::from_nanos(nanos.max(0) as u64));
-    Ok(())
+    console::sleep(Duration::from_nanos(nanos.max(0) as u64)).map_err(|error| Stop::panic(error.to_string()))
 }
