@@ -30,6 +30,8 @@ pub struct JsonLines {
     columns_by_name: HashMap<String, usize>,
     /// As they are written, so that each is normalized once.
     columns_by_key: HashMap<String, Option<usize>>,
+    /// The last one that each name was given in this record.
+    suffixes: HashMap<String, usize>,
     new_keys: NewKeys,
     is_lossy: bool,
     /// For each column, the number of the last record that had it, and where.
@@ -45,6 +47,7 @@ impl JsonLines {
         JsonLines {
             columns_by_name: names.iter().cloned().zip(0..).collect(),
             columns_by_key: HashMap::default(),
+            suffixes: HashMap::default(),
             spans: vec![(0, ABSENT); names.len()],
             names,
             new_keys,
@@ -63,10 +66,9 @@ impl JsonLines {
         let is_taken =
             |name: &str| self.columns_by_name.get(name).is_some_and(|&at| self.spans[at].0 == self.record);
         let mut name = base.clone();
-        for suffix in 2.. {
-            if !is_taken(&name) {
-                break;
-            }
+        while is_taken(&name) {
+            let suffix = self.suffixes.entry(base.clone()).or_insert(1);
+            *suffix += 1;
             name = format!("{base}_{suffix}");
         }
         let column = match (self.columns_by_name.get(&name), self.new_keys) {
@@ -132,6 +134,7 @@ impl JsonLines {
         }
         self.record += 1;
         self.unescaped.clear();
+        self.suffixes.clear();
         let mut parser = serde_json::Deserializer::from_str(text.trim_ascii_end());
         match parser.deserialize_map(Object(self)).and_then(|outcome| parser.end().map(|()| outcome)) {
             Ok(Ok(())) => Content::Row,
