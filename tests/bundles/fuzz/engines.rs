@@ -34,7 +34,9 @@ pub fn compare_with_native(zyn: &Zyn, module: &VerifiedModule) -> bool {
     let interpreted = interpret(zyn, module);
     // The engines have their own addresses, and their own depths of stack.
     let may_differ = module.imports.iter().any(|import| import.symbol == "$$identity")
-        || interpreted.0.panics.iter().any(|panic| panic.message == "stack overflow");
+        || interpreted.0.panics.iter().any(|panic| panic.message == "stack overflow")
+        // A clock or a random seed makes the interpreter differ from itself.
+        || (native != interpreted && interpret(zyn, module) != interpreted);
     assert!(may_differ || native == interpreted, "native: {native:?}\ninterpreted: {interpreted:?}");
     !may_differ
 }
