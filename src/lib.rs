@@ -38,6 +38,9 @@ use zyn_plugin::{Clash, Plugin, Registry};
 pub use zyn_runtime::{Engine, Output, Panic};
 pub use zyn_vm::{LoadError, Outcome, Vm};
 
+/// `zyn-runner-full` lists the same ones, because it must not link the compiler.
+static BUILT_IN: [&Plugin; 3] = [&zyn_stdlib::STDLIB, &zyn_data::DATA, &zyn_system::SYSTEM];
+
 /// The language with its standard library.
 pub struct Zyn {
     registry: Registry,
@@ -45,12 +48,11 @@ pub struct Zyn {
 
 impl Zyn {
     pub fn new() -> Zyn {
-        Zyn { registry: Registry::trusting(&[&zyn_stdlib::STDLIB, &zyn_data::DATA, &zyn_system::SYSTEM]) }
+        Zyn { registry: Registry::trusting(&BUILT_IN) }
     }
 
     pub fn with_plugins(plugins: &[&'static Plugin]) -> Result<Zyn, Clash> {
-        let standard = [&zyn_stdlib::STDLIB, &zyn_data::DATA, &zyn_system::SYSTEM];
-        Ok(Zyn { registry: Registry::new(&[&standard, plugins].concat())? })
+        Ok(Zyn { registry: Registry::new(&[&BUILT_IN, plugins].concat())? })
     }
 
     /// Compiles `text` as the file `name`, beside which its imports are looked for.

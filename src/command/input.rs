@@ -38,8 +38,7 @@ pub fn load(zyn: &Zyn, file: &Path, options: Options) -> Step<VerifiedModule> {
         ));
     }
     if !is_bundle(file) {
-        let text = zyn::read_source(file).map_err(|reason| unreadable(file, &reason))?;
-        return compile(zyn, file.to_string_lossy().into_owned(), text, options);
+        return with_report(zyn, file, options, |_| ()).map(|(module, ())| module);
     }
     let refuse = |reason| error(REFUSED, format_args!("cannot load `{}`: {reason}", file.display()));
     let module = zyn::open_bundle(file).map_err(|reason| match reason {
