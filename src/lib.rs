@@ -30,7 +30,9 @@ pub use session::{Ending, Entered, Session};
 pub use testing::Tested;
 pub use zyn_bytecode::{Module, VerifiedModule, disassemble, encode};
 use zyn_compiler::{Column, Library, UnitId};
-pub use zyn_compiler::{Diagnostic, EntryOptions, Failure, Options, Purpose, Report, Test, VALUE, Value};
+pub use zyn_compiler::{
+    Diagnostic, EntryOptions, Failure, Memory, Options, Purpose, Report, Test, VALUE, Value,
+};
 use zyn_data::InferredColumn;
 pub use zyn_native::{Native, OpenError, Program};
 pub use zyn_plugin::LinkError;

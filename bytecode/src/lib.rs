@@ -18,8 +18,8 @@ pub use bundle::{DecodeError, FORMAT_VERSION, MAGIC, decode, decode_file, encode
 pub use disassemble::{disassemble, disassemble_function, printable};
 pub use instruction::{Instr, Label, Operand, Place, Reg};
 pub use module::{
-    Constant, ConstantId, Function, FunctionId, GlobalId, Import, ImportId, Module, ObjectKind, ObjectType,
-    Param, Passing, Selector, SelectorId, Signature, Site, SiteId, Slot, TextId, TypeId,
+    Constant, ConstantId, Function, FunctionId, GlobalId, Import, ImportId, Memory, Module, ObjectKind,
+    ObjectType, Param, Passing, Selector, SelectorId, Signature, Site, SiteId, Slot, TextId, TypeId,
 };
 pub use operators::{Condition, Fault, FloatOp, IntOp, UnaryOp};
 pub use verify::{

@@ -205,8 +205,21 @@ impl Function {
     }
 }
 
+/// How instances are reclaimed. The code is the same for each, so any verified module is safe under any.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Memory {
+    /// By their counts, and by a collector for cycles.
+    #[default]
+    Drop,
+    /// By tracing. Instructions that would count them only say which registers are roots.
+    Gc,
+    /// As with `Drop`, after the compiler has checked that each has one owner.
+    Owned,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Module {
+    pub memory: Memory,
     pub types: Vec<ObjectType>,
     pub functions: Vec<Function>,
     pub imports: Vec<Import>,

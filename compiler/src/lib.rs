@@ -12,6 +12,7 @@ use std::fmt;
 
 pub use description::Description;
 pub use session::{Session, Value};
+pub use zyn_bytecode::Memory;
 use zyn_bytecode::{VerifiedModule, VerifyError};
 pub use zyn_check::{Checked, EntryOptions, VALUE};
 pub use zyn_check::{Column, Files, Kind, Library, Named, Target, UnitId};
@@ -24,6 +25,7 @@ pub use zyn_types::{Program, Ty};
 pub struct Options {
     pub purpose: Purpose,
     pub optimize: bool,
+    pub memory: Memory,
     /// The calls and turns of loops that one `comptime` may take.
     pub comptime_fuel: u64,
     /// Also reports likely slips that the language has no warning for.
@@ -37,6 +39,7 @@ impl Default for Options {
         Options {
             purpose: Purpose::Run,
             optimize: true,
+            memory: Memory::Drop,
             comptime_fuel: limits::COMPTIME_FUEL,
             advise: false,
             explain: false,
@@ -96,14 +99,14 @@ impl Report<'_> {
 
     fn generate(&mut self, options: Options, evaluator: &dyn Evaluator) -> Result<VerifiedModule, Failure> {
         self.collect()?;
-        let Options { purpose, optimize, comptime_fuel, explain, .. } = options;
+        let Options { purpose, optimize, memory, comptime_fuel, explain, .. } = options;
         let mut plan = Plan::of(&mut self.program, optimize);
         let mut found = std::mem::take(&mut plan.diagnostics);
         let mut module = None;
         if !found.iter().any(Diagnostic::is_error) {
             match zyn_middle::compile(
                 &mut plan,
-                zyn_middle::Options { purpose, optimize, comptime_fuel },
+                zyn_middle::Options { purpose, optimize, memory, comptime_fuel },
                 evaluator,
             ) {
                 Ok(zyn_middle::Compiled { module: compiled, folds, tests }) => {

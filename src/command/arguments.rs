@@ -150,8 +150,22 @@ pub enum Cpu {
     Native,
 }
 
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Strategy {
+    /// Count references, and collect cycles
+    #[default]
+    Drop,
+    /// Trace instances with a generational collector
+    Gc,
+    /// Check that each instance has one owner
+    Owned,
+}
+
 #[derive(Args, Clone, Copy, Default)]
 pub struct Compiler {
+    /// How `@reference` instances are reclaimed
+    #[arg(long, value_name = "STRATEGY", default_value = "drop")]
+    memory: Strategy,
     /// `-O0` turns the optimiser off
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=1))]
     level: Option<u8>,
@@ -165,6 +179,11 @@ impl Compiler {
         let usual = zyn::Options::default();
         zyn::Options {
             optimize: self.level != Some(0),
+            memory: match self.memory {
+                Strategy::Drop => zyn::Memory::Drop,
+                Strategy::Gc => zyn::Memory::Gc,
+                Strategy::Owned => zyn::Memory::Owned,
+            },
             comptime_fuel: self.comptime_fuel.unwrap_or(usual.comptime_fuel),
             ..usual
         }

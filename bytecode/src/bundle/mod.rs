@@ -16,7 +16,7 @@ pub use error::DecodeError;
 use memmap2::Mmap;
 pub(crate) use wire::{Decoded, Reader, Wire};
 
-use crate::{FunctionId, Module};
+use crate::{FunctionId, Memory, Module};
 
 /// How every bundle starts. No UTF-8 text does, and a transfer that changes line ends damages it.
 pub const MAGIC: [u8; 8] = *b"\x89ZBC\r\n\x1a\n";
@@ -30,8 +30,8 @@ const HEADER_BYTES: usize = 24;
 /// A section with this number or a higher one only adds to a program, and is skipped if it is unknown.
 const FIRST_OPTIONAL_SECTION: u32 = 64;
 
-/// The only memory strategy so far: references are counted, by the instructions that say so.
-const COUNTED: u32 = 0;
+/// By their numbers.
+const STRATEGIES: [Memory; 3] = [Memory::Drop, Memory::Gc, Memory::Owned];
 
 const START_SECTION: u32 = 1;
 
@@ -39,7 +39,7 @@ const START_SECTION: u32 = 1;
 macro_rules! table_sections {
     ($($table:ident = $number:literal,)*) => {
         fn write_tables(module: &Module, out: &mut Vec<u8>) {
-            let Module { $($table,)* entry: _, cleanup: _ } = module;
+            let Module { $($table,)* memory: _, entry: _, cleanup: _ } = module;
             $(if !$table.is_empty() {
                 write_section($number, $table, out);
             })*
@@ -53,8 +53,8 @@ macro_rules! table_sections {
             Ok(())
         }
 
-        fn without_tables(entry: FunctionId, cleanup: Option<FunctionId>) -> Module {
-            Module { $($table: Vec::new(),)* entry, cleanup }
+        fn without_tables(memory: Memory, entry: FunctionId, cleanup: Option<FunctionId>) -> Module {
+            Module { $($table: Vec::new(),)* memory, entry, cleanup }
         }
     };
 }
@@ -73,7 +73,7 @@ table_sections! {
 /// The bundle of a module, which need not be a valid one. Equal modules give equal bytes.
 pub fn encode(module: &Module) -> Vec<u8> {
     let mut body = Vec::new();
-    write_section(START_SECTION, &(COUNTED, (module.entry, module.cleanup)), &mut body);
+    write_section(START_SECTION, &(module.memory as u32, (module.entry, module.cleanup)), &mut body);
     write_tables(module, &mut body);
     let (checksum, length) = (crc32fast::hash(&body), body.len() as u64);
     [&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &checksum.to_le_bytes(), &length.to_le_bytes(), &body]
@@ -87,11 +87,10 @@ pub fn decode(bundle: &[u8]) -> Result<Module, DecodeError> {
     if last != START_SECTION {
         return Err(DecodeError::Damaged("its first section is missing"));
     }
-    match start.read()? {
-        COUNTED => {}
-        strategy => return Err(DecodeError::unknown("memory strategy", strategy)),
-    }
-    let mut module = without_tables(start.read()?, start.read()?);
+    let strategy: u32 = start.read()?;
+    let memory =
+        STRATEGIES.get(strategy as usize).ok_or(DecodeError::unknown("memory strategy", strategy))?;
+    let mut module = without_tables(*memory, start.read()?, start.read()?);
     start.finish()?;
 
     while !body.is_empty() {

@@ -79,6 +79,9 @@ fn write_tables(out: &mut String, module: &Module, names: &Names) {
         line!(out, "global {}: {}", names.of(&id), names.of(slot));
     }
     line!(out, "entry {}", names.of(&module.entry));
+    if module.memory != crate::Memory::Drop {
+        line!(out, "memory {}", format!("{:?}", module.memory).to_lowercase());
+    }
     if let Some(cleanup) = &module.cleanup {
         line!(out, "cleanup {}", names.of(cleanup));
     }

@@ -149,7 +149,7 @@ fn every_flipped_bit_is_noticed() {
 #[test]
 fn an_unknown_number_asks_for_a_newer_release() {
     let cases = [
-        (sealed(&[&[1, 3, 1, 0, 0]]), "memory strategy", 1),
+        (sealed(&[&[1, 3, 3, 0, 0]]), "memory strategy", 3),
         (sealed(&[&START, &[63, 0]]), "section", 63),
         (sealed(&[&START, &[5, 2, 1, 9]]), "kind of slot", 9),
         (with_instruction(&[0x80, 0x02]), "instruction", 256),

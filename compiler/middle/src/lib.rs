@@ -15,7 +15,7 @@ mod session;
 pub use comptime::{Evaluator, Fold, Job, Unevaluated};
 pub use lower::FINISHED;
 pub use session::{CompiledEntry, Entry, Session};
-use zyn_bytecode::{Extent, FunctionId, Module};
+use zyn_bytecode::{Extent, FunctionId, Memory, Module};
 use zyn_source::{Diagnostic, limits};
 use zyn_types::Program;
 
@@ -45,13 +45,19 @@ pub struct Compiled {
 pub struct Options {
     pub purpose: Purpose,
     pub optimize: bool,
+    pub memory: Memory,
     /// The calls and turns of loops that one `comptime` may take.
     pub comptime_fuel: u64,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { purpose: Purpose::Run, optimize: true, comptime_fuel: limits::COMPTIME_FUEL }
+        Options {
+            purpose: Purpose::Run,
+            optimize: true,
+            memory: Memory::Drop,
+            comptime_fuel: limits::COMPTIME_FUEL,
+        }
     }
 }
 
@@ -63,6 +69,7 @@ pub fn compile(
 ) -> Result<Compiled, Box<Diagnostic>> {
     let mut unit = lower::lower(program, options)?;
     let folds = comptime::settle(&mut unit, program.sources(), options, evaluator)?;
+    unit.memory = options.memory;
     opt::prepare(&mut unit, options.optimize);
     let module = emit::emit(&mut unit, program.sources(), Extent::default()).tables;
     let test = |function: FunctionId| {

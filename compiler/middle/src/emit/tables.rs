@@ -162,6 +162,7 @@ impl<'a> Tables<'a> {
             );
         }
         let tables = Module {
+            memory: self.unit.memory,
             entry: self.function(Unit::ENTRY),
             cleanup: self.unit.cleanup.map(|cleanup| self.function(cleanup)),
             types,

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use zyn_bytecode::{
-    Constant, FunctionId, GlobalId, Import, ImportId, ObjectType, Operand, Selector, SelectorId, Slot, TypeId,
+    Constant, FunctionId, GlobalId, Import, ImportId, Memory, ObjectType, Operand, Selector, SelectorId,
+    Slot, TypeId,
 };
 use zyn_source::Span;
 
@@ -56,6 +57,7 @@ pub struct Unit {
     pub functions: Vec<Function>,
     pub types: Vec<ObjectType>,
     pub purpose: Purpose,
+    pub memory: Memory,
     /// Functions that the host calls, beside the entry and the cleanup. Emission gives them their new numbers.
     pub roots: Vec<FunctionId>,
     pub imports: Vec<Import>,
