@@ -11,6 +11,7 @@ mod field;
 mod instruction;
 mod module;
 mod operators;
+pub mod placement;
 mod verify;
 mod writes;
 
@@ -22,6 +23,7 @@ pub use module::{
     ObjectType, Param, Passing, Selector, SelectorId, Signature, Site, SiteId, Slot, TextId, TypeId,
 };
 pub use operators::{Condition, Fault, FloatOp, IntOp, UnaryOp};
+pub use placement::Placement;
 pub use verify::{
     Addition, Extent, FunctionStates, Item, Loan, MAX_REGISTERS, MAX_SLOTS, Reason, RefType, RegState,
     Registers, VerifiedModule, VerifyError, verify,

@@ -1,6 +1,6 @@
 //! A whole program: its functions and the tables that their instructions index.
 
-use crate::{Instr, Operand, Writes};
+use crate::{Instr, Operand, Placement, Writes};
 
 macro_rules! ids {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
@@ -233,4 +233,5 @@ pub struct Module {
     pub entry: FunctionId,
     /// Takes and returns nothing. It runs the destructors that a panic left queued, and those of globals.
     pub cleanup: Option<FunctionId>,
+    pub placement: Placement,
 }

@@ -26,6 +26,7 @@ pub fn module(globals: &[Slot]) -> Module {
         texts: vec!["test".into()],
         entry: FunctionId(0),
         cleanup: None,
+        placement: Default::default(),
         memory: Default::default(),
     }
 }

@@ -5,6 +5,7 @@
 
 use super::wire::narrow;
 use super::{DecodeError, Decoded, Reader, Wire};
+use crate::placement::{ArrayName, Declaration, Heap, Placement, Region, Stack, Storage};
 use crate::{
     Condition, Constant, ConstantId, FloatOp, Function, FunctionId, GlobalId, Import, ImportId, IntOp, Label,
     ObjectKind, ObjectType, Operand, Param, Passing, Place, Reg, Selector, SelectorId, Signature, Site,
@@ -45,6 +46,13 @@ structs! {
     Import { symbol, signature }
     Site { function, file, line, column, hidden, caller }
     Function { name, signature, writes, registers, code, sites }
+
+    Placement { heaps, stack, declarations, array_names }
+    Region { block, block_size, start, end }
+    Heap { name, is_public, regions, site }
+    Stack { regions, site }
+    Declaration { name, storage, is_array, globals, site }
+    ArrayName { name, site, constant }
 }
 
 /// A variant is its number and then its fields.
@@ -84,6 +92,7 @@ enums! {
     ObjectKind as "kind of object" {
         Str = 0, Record = 1, Instance = 2, Finalized = 3, Array = 4, Bytes = 5, Map = 6
     }
+    Storage as "kind of storage" { Planned = 0, Internal = 1, External(heap) = 2 }
     Passing as "way of passing" { Borrowed = 0, Owned = 1, Mutated = 2 }
     Constant as "kind of constant" { Str(text) = 0, Unit(ty) = 1, Object { ty, len, slots } = 2 }
     Place as "kind of place" {

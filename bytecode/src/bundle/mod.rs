@@ -35,11 +35,13 @@ const STRATEGIES: [Memory; 3] = [Memory::Drop, Memory::Gc, Memory::Owned];
 
 const START_SECTION: u32 = 1;
 
+const PLACEMENT_SECTION: u32 = 64;
+
 /// Gives each table of a [`Module`] its section. An empty table has none.
 macro_rules! table_sections {
     ($($table:ident = $number:literal,)*) => {
         fn write_tables(module: &Module, out: &mut Vec<u8>) {
-            let Module { $($table,)* memory: _, entry: _, cleanup: _ } = module;
+            let Module { $($table,)* memory: _, entry: _, cleanup: _, placement: _ } = module;
             $(if !$table.is_empty() {
                 write_section($number, $table, out);
             })*
@@ -54,7 +56,7 @@ macro_rules! table_sections {
         }
 
         fn without_tables(memory: Memory, entry: FunctionId, cleanup: Option<FunctionId>) -> Module {
-            Module { $($table: Vec::new(),)* memory, entry, cleanup }
+            Module { $($table: Vec::new(),)* memory, entry, cleanup, placement: Default::default() }
         }
     };
 }
@@ -75,6 +77,9 @@ pub fn encode(module: &Module) -> Vec<u8> {
     let mut body = Vec::new();
     write_section(START_SECTION, &(module.memory as u32, (module.entry, module.cleanup)), &mut body);
     write_tables(module, &mut body);
+    if !module.placement.is_empty() {
+        write_section(PLACEMENT_SECTION, &module.placement, &mut body);
+    }
     let (checksum, length) = (crc32fast::hash(&body), body.len() as u64);
     [&MAGIC[..], &FORMAT_VERSION.to_le_bytes(), &checksum.to_le_bytes(), &length.to_le_bytes(), &body]
         .concat()
@@ -100,6 +105,9 @@ pub fn decode(bundle: &[u8]) -> Result<Module, DecodeError> {
         }
         if number < FIRST_OPTIONAL_SECTION {
             read_table(number, &mut module, &mut section)?;
+            section.finish()?;
+        } else if number == PLACEMENT_SECTION {
+            module.placement = section.read()?;
             section.finish()?;
         }
     }

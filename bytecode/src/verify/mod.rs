@@ -9,6 +9,7 @@ mod addition;
 mod blocks;
 mod error;
 mod flow;
+mod placement;
 mod state;
 mod step;
 mod store;

@@ -94,6 +94,7 @@ impl Tables {
                 id.lookup(module).and_then(|_| methods.check_one(module, id, (selector, function))),
             )?;
         }
+        at(Item::Function(module.entry), super::placement::check(module))?;
         check_start(module, module.entry, &[Slot::Int], Reason::EntrySignature)?;
         if let Some(cleanup) = module.cleanup {
             check_start(module, cleanup, &[], Reason::CleanupSignature)?;

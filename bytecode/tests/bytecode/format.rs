@@ -164,7 +164,7 @@ fn an_unknown_number_asks_for_a_newer_release() {
 #[test]
 fn an_unknown_optional_section_is_skipped() {
     let bundle = encode(&module());
-    assert_eq!(decode(&sealed(&[&bundle[HEADER_BYTES..], &[64, 2, 0xff, 0xff], &[65, 0]])), Ok(module()));
+    assert_eq!(decode(&sealed(&[&bundle[HEADER_BYTES..], &[100, 2, 0xff, 0xff], &[101, 0]])), Ok(module()));
 }
 
 #[test]

@@ -161,6 +161,7 @@ pub fn module() -> Module {
         texts: vec!["main.zyn".into()],
         entry: ENTRY,
         cleanup: None,
+        placement: Default::default(),
         memory: Default::default(),
     }
 }

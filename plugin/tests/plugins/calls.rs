@@ -41,6 +41,7 @@ fn module(symbol: &str, params: &[(Passing, Slot)], results: &[Slot]) -> Module 
         texts: vec![],
         entry: FunctionId(0),
         cleanup: None,
+        placement: Default::default(),
         memory: Default::default(),
     }
 }

@@ -161,6 +161,7 @@ impl Program {
             texts: vec!["test.zyn".into()],
             entry: FunctionId(0),
             cleanup: None,
+            placement: Default::default(),
             memory: Default::default(),
         };
         let mut program = Program { module, keeps_notes: true };

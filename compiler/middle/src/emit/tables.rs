@@ -173,6 +173,7 @@ impl<'a> Tables<'a> {
             constants: self.constants.entries,
             sites: self.sites,
             texts: self.texts,
+            placement: Default::default(),
         };
         Addition { tables, methods }
     }
