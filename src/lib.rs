@@ -12,9 +12,14 @@
 //! assert_eq!(vm.output().take(), "3\n");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
+// The command is written against the public API, by its public name.
+extern crate self as zyn;
+
+mod built_in;
 mod bundles;
+pub mod command;
 mod evaluate;
 mod files;
 mod profile;
@@ -23,6 +28,7 @@ mod testing;
 
 use std::borrow::Cow;
 
+use built_in::BUILT_IN;
 pub use bundles::{BundleError, open_bundle, relocate};
 pub use files::{Disk, read_source};
 pub use profile::{Profile, profile};
@@ -40,9 +46,6 @@ use zyn_plugin::{Clash, Plugin, Registry};
 pub use zyn_runtime::{Engine, Output, Panic};
 pub use zyn_vm::{LoadError, Outcome, Vm};
 
-/// `zyn-runner-full` lists the same ones, because it must not link the compiler.
-static BUILT_IN: [&Plugin; 3] = [&zyn_stdlib::STDLIB, &zyn_data::DATA, &zyn_system::SYSTEM];
-
 /// The language with its standard library.
 pub struct Zyn {
     registry: Registry,
@@ -55,6 +58,11 @@ impl Zyn {
 
     pub fn with_plugins(plugins: &[&'static Plugin]) -> Result<Zyn, Clash> {
         Ok(Zyn { registry: Registry::new(&[&BUILT_IN, plugins].concat())? })
+    }
+
+    /// The exports and the source of its plugins.
+    pub fn registry(&self) -> &Registry {
+        &self.registry
     }
 
     /// Compiles `text` as the file `name`, beside which its imports are looked for.

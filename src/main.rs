@@ -1,11 +1,9 @@
 //! The `zyn` command.
-#![deny(unsafe_code)]
-
-mod command;
+#![forbid(unsafe_code)]
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: zyn::command::Allocator = zyn::command::Allocator;
 
 fn main() -> std::process::ExitCode {
-    command::execute(command::parse(std::env::args_os().collect())).into()
+    zyn::command::main(&[])
 }

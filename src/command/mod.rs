@@ -21,17 +21,26 @@ mod test;
 
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 
 use arguments::Command;
-pub use arguments::parse;
 use input::BUNDLE_EXTENSION;
+pub use mimalloc::MiMalloc as Allocator;
 use output::Destination;
 use status::{REFUSED, Step, error};
 use zyn::{Options, Zyn};
+use zyn_plugin::Plugin;
+
+/// The whole of the `zyn` command, with these plugins beside the standard library.
+pub fn main(plugins: &[&'static Plugin]) -> ExitCode {
+    let command = arguments::parse(std::env::args_os().collect());
+    let zyn = if plugins.is_empty() { Ok(Zyn::new()) } else { Zyn::with_plugins(plugins) };
+    zyn.map_or_else(|clash| error(REFUSED, clash), |zyn| execute(zyn, command)).into()
+}
 
 /// Gives the exit status.
-pub fn execute(command: Command) -> u8 {
-    let zyn = ManuallyDrop::new(Zyn::new());
+fn execute(zyn: Zyn, command: Command) -> u8 {
+    let zyn = ManuallyDrop::new(zyn);
     let outcome =
         match command {
             #[cfg(feature = "repl")]

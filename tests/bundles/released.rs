@@ -7,7 +7,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use zyn_bytecode::{Instr, Module, decode};
-use zyn_plugin::Registry;
 
 use crate::zyn;
 
@@ -47,9 +46,7 @@ fn exports_keep_their_symbols_and_signatures() {
     let imported: BTreeSet<String> =
         modules().into_iter().flat_map(|module| module.imports).map(|import| import.symbol).collect();
     let mut listing = String::new();
-    for (export, _) in
-        Registry::new(&[&zyn_stdlib::STDLIB, &zyn_data::DATA, &zyn_system::SYSTEM]).unwrap().exports()
-    {
+    for (export, _) in ::zyn::Zyn::new().registry().exports() {
         let (symbol, description) = (export.symbol(), export.describe());
         let params = description.params.iter().map(|param| format!("{:?} {}", param.passing, param.ty));
         let params = params.collect::<Vec<_>>().join(", ").replace("Borrowed ", "");
