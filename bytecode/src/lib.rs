@@ -9,6 +9,7 @@ mod bundle;
 mod disassemble;
 mod field;
 mod instruction;
+mod metering;
 mod module;
 mod operators;
 pub mod placement;
@@ -19,8 +20,9 @@ pub use bundle::{DecodeError, FORMAT_VERSION, MAGIC, decode, decode_file, encode
 pub use disassemble::{disassemble, disassemble_function, printable};
 pub use instruction::{Instr, Label, Operand, Place, Reg};
 pub use module::{
-    Constant, ConstantId, Function, FunctionId, GlobalId, Import, ImportId, Memory, Module, ObjectKind,
-    ObjectType, Param, Passing, Selector, SelectorId, Signature, Site, SiteId, Slot, TextId, TypeId,
+    Constant, ConstantId, Exported, Function, FunctionId, GlobalId, Import, ImportId, Memory, Module,
+    ObjectKind, ObjectType, Param, Passing, Selector, SelectorId, Signature, Site, SiteId, Slot, TextId,
+    TypeId,
 };
 pub use operators::{Condition, Fault, FloatOp, IntOp, UnaryOp};
 pub use placement::Placement;

@@ -217,6 +217,22 @@ pub enum Memory {
     Owned,
 }
 
+/// A function that a host may call. Its options and results cross as they do for an import: a flag, and then
+/// the slots of each case.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exported {
+    pub name: String,
+    /// Such as `def(str, Array<i64>) -> Option<f64>`. A host trusts only the function's signature.
+    pub ty: String,
+    pub function: FunctionId,
+}
+
+impl Exported {
+    /// Takes and returns nothing. After a stop it runs the destructors that are due, and unsets the globals
+    /// that were left incomplete.
+    pub const RECOVER: &str = "<recover>";
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Module {
     pub memory: Memory,
@@ -229,6 +245,8 @@ pub struct Module {
     pub constants: Vec<Constant>,
     pub sites: Vec<Site>,
     pub texts: Vec<String>,
+    /// If there are any, the entry leaves the globals for them, and the cleanup ends the program.
+    pub exports: Vec<Exported>,
     /// Takes nothing and returns one `Int`, the exit status.
     pub entry: FunctionId,
     /// Takes and returns nothing. It runs the destructors that a panic left queued, and those of globals.

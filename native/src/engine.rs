@@ -6,7 +6,8 @@ use memmap2::MmapMut;
 use zyn_bytecode::{ConstantId, FunctionId, GlobalId, ImportId, Module, Reg};
 use zyn_plugin::{LoadError, Registry};
 use zyn_runtime::{
-    Context, Engine, Failure, Halt, NativeFn, Output, Ref, Sequence, Stage, Stop, Trace, Unwinder, map_stack,
+    Context, Engine, Failure, Halt, NativeFn, Output, Ref, Sequence, Stage, Stop, Terms, Trace, Unwinder,
+    map_stack,
 };
 
 use crate::abi::{Helper, Table, Word};
@@ -79,6 +80,14 @@ impl<'p> Native<'p> {
             }
         }
         Some(native)
+    }
+
+    /// Imposes terms on a program that has not run yet. Only metered code burns fuel or can be interrupted.
+    pub fn confine(&mut self, terms: Terms) {
+        let top = self.stack.as_ptr_range().end.addr();
+        let limit = &mut self.table[Word::StackLimit as usize];
+        *limit = (*limit).max(top.saturating_sub(terms.stack_bytes()) as u64);
+        self.context.confine(terms);
     }
 
     fn set<T>(&mut self, offset: i32, address: *const T) {

@@ -55,5 +55,5 @@ pub use plugin::{Export, Owner, Plugin, Unit};
 pub use registry::{Clash, Registry, UnitId};
 pub use signature::{Description, Param, Type, Typed};
 pub use zyn_plugin_macros::{export, plugin};
-pub use zyn_runtime::{Context, NativeFn, OutOfMemory, Stop, Str};
+pub use zyn_runtime::{Context, NativeFn, OutOfMemory, Permission, Permissions, Stop, Str};
 pub use {zyn_bytecode as bytecode, zyn_runtime as runtime};

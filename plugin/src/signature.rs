@@ -3,7 +3,7 @@
 use std::fmt;
 
 use zyn_bytecode::Passing;
-use zyn_runtime::{OutOfMemory, Stop, Str};
+use zyn_runtime::{OutOfMemory, Permissions, Stop, Str};
 
 /// A Zyn type that can cross the boundary.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,6 +91,8 @@ pub struct Description {
     pub is_public: bool,
     /// It has no effect, and depends on its arguments alone.
     pub is_pure: bool,
+    /// A call without all of these stops the script.
+    pub needs: Permissions,
 }
 
 /// A Rust type that stands for a Zyn type.

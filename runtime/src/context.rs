@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use zyn_bytecode::{ConstantId, GlobalId, Module};
 
+use crate::limits::Confinement;
 use crate::{Heap, OutOfMemory, Output, Ref, Status, Stop, constants};
 
 #[repr(C)]
@@ -16,6 +17,7 @@ pub struct Context {
     globals: Vec<Cell<u64>>,
     /// The globals that hold references.
     global_refs: Vec<usize>,
+    pub(crate) confinement: Confinement,
     args: Vec<String>,
     output: Output,
     stop: Cell<Option<Stop>>,
@@ -36,6 +38,7 @@ impl Context {
             constants: Vec::new(),
             globals: Vec::new(),
             global_refs: Vec::new(),
+            confinement: Confinement::default(),
             args,
             output,
             stop: Cell::new(None),

@@ -25,6 +25,7 @@ pub enum Failure {
     Message,
     /// An import failed, and the context holds the reason.
     Native,
+    /// By an interrupt, or for want of fuel.
     Interrupted,
 }
 
@@ -69,7 +70,7 @@ impl Failure {
                 let message = unsafe { Object::borrowed(context.heap(), Ref::from_bits(value)) };
                 Str::from_object(message).map_or_else(|stop| stop, |message| Stop::panic(message.as_str()))
             }
-            Failure::Interrupted => Stop::panic(INTERRUPTED),
+            Failure::Interrupted => context.failed_poll(),
             Failure::Native => context.take_stop().unwrap_or_else(|| Stop::panic("an import failed")),
         }
     }

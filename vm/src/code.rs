@@ -73,6 +73,8 @@ pub enum Family {
     NewArray,
 
     Poll,
+    Toll,
+    Lap,
     Note,
     Jump,
     Branch,

@@ -5,6 +5,7 @@
 //! often the next few, and then jumps to the next handler (`dispatch`).
 
 mod actions;
+mod calling;
 mod code;
 mod dispatch;
 mod machine;
@@ -17,6 +18,7 @@ mod translate;
 mod unwind;
 mod vm;
 
+pub use calling::Launcher;
 pub use session::Session;
 pub use vm::Vm;
 pub use zyn_plugin::LoadError;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use zyn_bytecode::{Extent, FunctionId, SelectorId, TypeId, VerifiedModule};
-use zyn_runtime::{Context, NativeFn, OutOfMemory, Output, Stop, Trace};
+use zyn_runtime::{Context, NativeFn, OutOfMemory, Output, Stop, Terms, Trace};
 
 use crate::code::{self, Code};
 use crate::dispatch::{self, State, address};
@@ -82,7 +82,21 @@ impl<'m> Machine<'m> {
     /// every frame is unwound.
     pub fn run(&mut self, function: FunctionId) -> Result<i64, (Stop, Trace)> {
         assert!(self.module.functions[function.index()].signature.params.is_empty());
-        let mut launcher = translate::launcher(self, function);
+        // SAFETY: the function takes nothing, and the stack is not in use.
+        unsafe { self.enter(&mut translate::launcher(self, function)) }
+    }
+
+    /// Must come before anything is translated.
+    pub fn confine(&mut self, terms: Terms) {
+        assert!(self.code.get_mut().is_empty(), "the program has run already");
+        self.stack.shorten(terms.stack_bytes());
+        self.context.confine(terms);
+    }
+
+    /// # Safety
+    /// The launcher is this machine's, its arguments are in place, and the stack is not in use otherwise.
+    #[inline]
+    pub unsafe fn enter(&self, launcher: &mut Code) -> Result<i64, (Stop, Trace)> {
         let state = State {
             ip: launcher.cells.as_mut_ptr(),
             fp: self.stack.bottom(),
@@ -91,7 +105,7 @@ impl<'m> Machine<'m> {
             place: std::ptr::null_mut(),
             float_acc: 0.0,
         };
-        // SAFETY: the function is verified and takes nothing, and the stack is not in use.
+        // SAFETY: the function is verified, and the caller vouches for the rest.
         unsafe { dispatch::run(state) };
         match self.stopped.take() {
             None => Ok(self.result.get() as i64),

@@ -47,6 +47,10 @@ impl Stack {
         Ok(Stack { limit: bottom.wrapping_add(memory.len() - margin), bottom, _memory: memory })
     }
 
+    pub fn shorten(&mut self, bytes: usize) {
+        self.limit = self.bottom.wrapping_add(bytes.min(self.limit.addr() - self.bottom.addr()));
+    }
+
     pub fn bottom(&self) -> *mut u8 {
         self.bottom
     }

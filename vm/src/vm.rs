@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU32;
 
 use zyn_bytecode::{FunctionId, Module, VerifiedModule};
 use zyn_plugin::{LoadError, Registry};
-use zyn_runtime::{Context, Engine, Object, OutOfMemory, Outcome, Output, Ref, Stop, Trace};
+use zyn_runtime::{Context, Engine, Object, OutOfMemory, Outcome, Output, Ref, Stop, Terms, Trace};
 
 use crate::machine::Machine;
 
@@ -27,6 +27,11 @@ impl<'m> Vm<'m> {
         // SAFETY: the registry has checked each function against its import.
         let machine = unsafe { Machine::new(module, natives.into(), args, output) };
         Ok(Vm { machine: machine.map_err(|OutOfMemory| LoadError::OutOfMemory)? })
+    }
+
+    /// Imposes terms on a program that has not run yet.
+    pub fn confine(&mut self, terms: Terms) {
+        self.machine.confine(terms);
     }
 
     /// Runs the module's entry, and its cleanup after a panic. Then flushes the output.

@@ -27,6 +27,7 @@ pub fn module(globals: &[Slot]) -> Module {
         entry: FunctionId(0),
         cleanup: None,
         placement: Default::default(),
+        exports: Vec::new(),
         memory: Default::default(),
     }
 }

@@ -7,9 +7,9 @@ use super::wire::narrow;
 use super::{DecodeError, Decoded, Reader, Wire};
 use crate::placement::{ArrayName, Declaration, Heap, Placement, Region, Stack, Storage};
 use crate::{
-    Condition, Constant, ConstantId, FloatOp, Function, FunctionId, GlobalId, Import, ImportId, IntOp, Label,
-    ObjectKind, ObjectType, Operand, Param, Passing, Place, Reg, Selector, SelectorId, Signature, Site,
-    SiteId, Slot, TextId, TypeId, UnaryOp, Writes,
+    Condition, Constant, ConstantId, Exported, FloatOp, Function, FunctionId, GlobalId, Import, ImportId,
+    IntOp, Label, ObjectKind, ObjectType, Operand, Param, Passing, Place, Reg, Selector, SelectorId,
+    Signature, Site, SiteId, Slot, TextId, TypeId, UnaryOp, Writes,
 };
 
 macro_rules! structs {
@@ -44,6 +44,7 @@ structs! {
     Signature { params, results }
     Selector { name, signature, writes }
     Import { symbol, signature }
+    Exported { name, ty, function }
     Site { function, file, line, column, hidden, caller }
     Function { name, signature, writes, registers, code, sites }
 

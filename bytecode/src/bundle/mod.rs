@@ -70,6 +70,7 @@ table_sections! {
     functions = 7,
     texts = 8,
     sites = 9,
+    exports = 16,
 }
 
 /// The bundle of a module, which need not be a valid one. Equal modules give equal bytes.

@@ -95,6 +95,9 @@ impl Tables {
             )?;
         }
         at(Item::Function(module.entry), super::placement::check(module))?;
+        for export in &module.exports {
+            at(Item::Function(export.function), export.function.lookup(module).map(drop))?;
+        }
         check_start(module, module.entry, &[Slot::Int], Reason::EntrySignature)?;
         if let Some(cleanup) = module.cleanup {
             check_start(module, cleanup, &[], Reason::CleanupSignature)?;

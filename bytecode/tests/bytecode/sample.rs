@@ -162,6 +162,7 @@ pub fn module() -> Module {
         entry: ENTRY,
         cleanup: None,
         placement: Default::default(),
+        exports: Vec::new(),
         memory: Default::default(),
     }
 }

@@ -16,6 +16,8 @@ struct Options {
     module: Option<String>,
     name: Option<String>,
     is_pure: bool,
+    /// Variants of `Permission`.
+    needs: Vec<Ident>,
 }
 
 impl Options {
@@ -27,13 +29,17 @@ impl Options {
                     options.is_pure = true;
                     return Ok(());
                 }
+                "needs" => {
+                    options.needs = permissions(&meta.value()?.parse()?)?;
+                    return Ok(());
+                }
                 "on" | "module" if options.on.is_some() || options.module.is_some() => {
                     return Err(meta.error("an export belongs to one type or one module"));
                 }
                 "on" => &mut options.on,
                 "module" => &mut options.module,
                 "name" => &mut options.name,
-                _ => return Err(meta.error("expected `on`, `module`, `name` or `pure`")),
+                _ => return Err(meta.error("expected `on`, `module`, `name`, `needs` or `pure`")),
             };
             let name = meta.value()?.parse::<LitStr>()?.parse_with(Ident::parse_any)?;
             *text = Some(name.to_string());
@@ -42,6 +48,14 @@ impl Options {
         parser.parse2(tokens)?;
         Ok(options)
     }
+}
+
+fn permissions(list: &LitStr) -> Result<Vec<Ident>> {
+    let variant = |name: &str| {
+        let (first, rest) = name.trim().split_at_checked(1).unwrap_or_default();
+        LitStr::new(&(first.to_uppercase() + rest), list.span()).parse()
+    };
+    list.value().split(',').map(variant).collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -128,7 +142,9 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     let is_public = matches!(function.vis, Visibility::Public(_));
     let declarations = params.iter().map(Param::declaration);
     let (result_type, result) = result_of(&signature.output)?;
-    let call = call(&signature.ident, &params);
+    let (needs, title) = (options.needs, format!("`{}`", format!("{owner}.{name}").trim_start_matches('.')));
+    let checks = quote!(#(__context.require(::zyn_plugin::Permission::#needs, #title)?;)*);
+    let call = call(&signature.ident, &params, checks);
 
     Ok(quote! {
         #[inline]
@@ -156,6 +172,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
                     doc: #doc,
                     is_public: #is_public,
                     is_pure: #is_pure,
+                    needs: ::zyn_plugin::Permissions::NONE #(.with(::zyn_plugin::Permission::#needs))*,
                 }
             }
 
@@ -175,7 +192,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
 }
 
 /// Reads every argument before it looks at any, so that the owned ones are released whichever is wrong.
-fn call(function: &Ident, params: &[Param]) -> TokenStream {
+fn call(function: &Ident, params: &[Param], checks: TokenStream) -> TokenStream {
     let locals: Vec<_> = params.iter().map(|param| &param.local).collect();
     let readers = params.iter().map(Param::reader);
     let arguments = params.iter().map(Param::argument);
@@ -190,6 +207,7 @@ fn call(function: &Ident, params: &[Param]) -> TokenStream {
         #(let #locals = unsafe { #readers::read(&mut __arguments) };)*
         #(let mut #locals = #locals?;)*
         #(#alias_checks)*
+        #checks
         let __result = #function(#(#arguments),*);
     }
 }

@@ -13,6 +13,7 @@ use proc_macro::TokenStream;
 /// | `on = "str"` | A function of that type. It is a method if it has a parameter named `this`, which comes first. |
 /// | `module = "os"` | A function of that module |
 /// | `name = "len"` | Its name in Zyn, if not the one in Rust |
+/// | `needs = "fs, env"` | A call stops the script unless it has these permissions |
 /// | `pure` | It depends on its arguments alone, and changes nothing but those that are `&mut` |
 ///
 /// Scripts see a `pub` function; any other is for the Zyn source of plugins.

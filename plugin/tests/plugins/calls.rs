@@ -42,6 +42,7 @@ fn module(symbol: &str, params: &[(Passing, Slot)], results: &[Slot]) -> Module 
         entry: FunctionId(0),
         cleanup: None,
         placement: Default::default(),
+        exports: Vec::new(),
         memory: Default::default(),
     }
 }

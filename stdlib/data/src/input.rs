@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use flate2::read::MultiGzDecoder;
 use zyn_plugin::runtime::{INTERRUPTED, console};
-use zyn_plugin::{Context, Stop};
+use zyn_plugin::{Context, Permission, Stop};
 
 use crate::options::STANDARD;
 use crate::progress::Progress;
@@ -220,6 +220,13 @@ impl Default for StandardInput {
 
 impl StandardInput {
     pub const TAKEN: &str = "cannot read standard input: it has been given to `load`";
+}
+
+pub fn require_access(context: &Context, path: &str) -> Result<(), Stop> {
+    match path {
+        STANDARD => context.require(Permission::Stdin, "reading standard input"),
+        _ => context.require(Permission::Fs, format_args!("reading `{path}`")),
+    }
 }
 
 /// Opens a path, or takes standard input for good.

@@ -8,7 +8,7 @@ use zyn_plugin::runtime::console::LiveReader;
 use zyn_plugin::{Array, Context, Host, Hosted, Stop, Str, export};
 
 use crate::column::quoted;
-use crate::input::{Input, StandardInput, prepare_to_wait};
+use crate::input::{self, Input, StandardInput, prepare_to_wait};
 use crate::limits::{ROW_BYTES, too_long};
 use crate::options::{Options, STANDARD};
 use crate::progress::Progress;
@@ -40,6 +40,7 @@ impl Hosted for LineReader {
 
 #[export(on = "LineReader")]
 fn open(context: &Context, path: &str, options: &Array<String>) -> Result<Host<LineReader>, Stop> {
+    input::require_access(context, path)?;
     let options = Options::read(options)?;
     let source: Rc<StandardInput> = match path {
         STANDARD => context.state(),
@@ -84,7 +85,7 @@ fn next(context: &Context, this: Host<LineReader>) -> Result<Option<Str<'_>>, St
 
 /// All of standard input that has not been read yet, with its line ends; `""` at its end. An error if it is
 /// not UTF-8.
-#[export(module = "io")]
+#[export(module = "io", needs = "stdin")]
 pub fn read_all(context: &Context) -> Result<Result<String, String>, Stop> {
     prepare_to_wait(context)?;
     let read = |input: &mut Input| {

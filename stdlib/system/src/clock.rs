@@ -16,5 +16,10 @@ fn ticks() -> i64 {
 #[export(module = "time")]
 fn pause(context: &Context, nanos: i64) -> Result<(), Stop> {
     context.output().flush()?;
-    console::sleep(Duration::from_nanos(nanos.max(0) as u64)).map_err(|error| Stop::panic(error.to_string()))
+    let (start, duration) = (Instant::now(), Duration::from_nanos(nanos.max(0) as u64));
+    while let Some(left) = duration.checked_sub(start.elapsed()) {
+        context.check_interrupt()?;
+        console::sleep(left.min(console::GLANCE)).map_err(|error| Stop::panic(error.to_string()))?;
+    }
+    Ok(())
 }

@@ -18,7 +18,7 @@ fn words<'a>(array: &'a Array<String>) -> Result<Vec<&'a str>, Stop> {
 }
 
 /// Options are words, a name before its values, so that a new one changes no signature that a bundle imports.
-#[export(module = "os")]
+#[export(module = "os", needs = "process")]
 fn run_command(
     context: &Context,
     command: &Array<String>,

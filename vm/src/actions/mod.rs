@@ -33,12 +33,14 @@ macro_rules! action {
 mod arithmetic;
 mod calls;
 mod control;
+mod fuel;
 mod objects;
 mod places;
 
 pub use arithmetic::*;
 pub use calls::*;
 pub use control::*;
+pub use fuel::*;
 pub use objects::*;
 pub use places::*;
 

@@ -61,6 +61,7 @@ type Counts = (
 
 type Control = (
     Do<(Poll, Note, Jump, Call, CallNative, Translate, Expose, ReturnNothing, Halt)>,
+    (Do<(Toll, Lap)>, Then<Do<Lap>, Do<Jump>>),
     Do<CallMethod, Reg2>,
     Computed<Switch>,
     Value<Return>,

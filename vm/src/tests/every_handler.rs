@@ -30,7 +30,9 @@ fn repeatable_handlers() -> impl Iterator<Item = (HandlerId, Pattern)> {
     let is_unused =
         |pattern: &Pattern| zyn_runtime::SMALL_BYTES == 0 && pattern[0].0.kind.0 == Family::Allocate;
     // No instruction gives these, so they have a test of their own.
-    let polls = |pattern: &Pattern| matches!(pattern[0].0.kind.0, Family::Poll | Family::Note);
+    let polls = |pattern: &Pattern| {
+        matches!(pattern[0].0.kind.0, Family::Poll | Family::Toll | Family::Lap | Family::Note)
+    };
     (0..)
         .map(HandlerId)
         .zip(all)
@@ -90,7 +92,7 @@ fn no_handler_grows_the_native_stack() {
 }
 
 #[test]
-fn polling_and_noting_leave_the_native_stack_alone() {
+fn polling_metering_and_noting_leave_the_native_stack_alone() {
     use super::program::*;
     let count = || {
         let turns = branch(Condition::IntLt, r(0), Int(1_000_000), 1);
@@ -98,6 +100,9 @@ fn polling_and_noting_leave_the_native_stack_alone() {
         Program::new()
             .with_entry(code)
             .run_after(|machine| {
+                let mut terms = zyn_runtime::Terms::default();
+                terms.meter = Some(zyn_runtime::Meter::new(Some(u64::MAX)).into());
+                machine.confine(terms);
                 (machine.interrupt, machine.site) = (Some(Default::default()), Some(Default::default()))
             })
             .outcome

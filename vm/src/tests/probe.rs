@@ -329,6 +329,8 @@ impl Writer {
             }
             F::ReturnNothing => ret(&[]),
             F::Poll
+            | F::Toll
+            | F::Lap
             | F::Note
             | F::Fetch
             | F::Adopt

@@ -162,6 +162,7 @@ impl Program {
             entry: FunctionId(0),
             cleanup: None,
             placement: Default::default(),
+            exports: Vec::new(),
             memory: Default::default(),
         };
         let mut program = Program { module, keeps_notes: true };

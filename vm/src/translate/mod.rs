@@ -6,12 +6,13 @@
 mod emitter;
 mod liveness;
 mod lower;
+mod metering;
 
 use std::sync::Arc;
 
 use emitter::{Emitter, Input};
 use liveness::Liveness;
-use zyn_bytecode::{FunctionId, Instr, Label, SiteId};
+use zyn_bytecode::{FunctionId, Instr, Label, Reg, SiteId};
 
 use crate::actions::Link;
 use crate::code::{Cell, Code, Family, Opcode, Operands};
@@ -19,6 +20,7 @@ use crate::dispatch::address;
 use crate::machine::Machine;
 use crate::table::{self, HandlerId};
 
+#[derive(Clone)]
 pub struct Step {
     pub opcode: Opcode,
     operands: Operands,
@@ -67,12 +69,18 @@ pub fn steps(machine: &Machine, function: FunctionId) -> Vec<Step> {
     let mut translator = Translator::new(machine, function.registers, Liveness::new(&function.code));
     let mut starts = Vec::with_capacity(function.code.len());
     let mut noted_line = None;
+    let meter = machine.context.terms().meter.as_ref();
+    let tolls = if meter.is_some() { function.tolls() } else { Vec::new() };
+    let has_toll = |at: u32| tolls.get(at as usize) == Some(&true);
     for (at, instr) in (0..).zip(&function.code) {
         if is_label[at as usize] {
             translator.out.forget();
         }
         translator.out.begin(at);
         starts.push(translator.out.steps.len());
+        if has_toll(at) {
+            translator.out.emit_bare(Family::Toll);
+        }
         if let Some(flag) = machine.interrupt.as_ref().filter(|_| at == 0 || may_repeat[at as usize]) {
             translator.out.emit_bare(Family::Poll).extra = address(Arc::as_ptr(flag));
         }
@@ -97,8 +105,12 @@ pub fn steps(machine: &Machine, function: FunctionId) -> Vec<Step> {
     let mut steps = translator.finish();
     for step in &mut steps {
         if let Some(Target::Label(label)) = step.target {
-            step.target = Some(Target::Step(starts[label.0 as usize]));
+            let skipped = usize::from(has_toll(label.0) && label.0 <= step.origin);
+            step.target = Some(Target::Step(starts[label.0 as usize] + skipped));
         }
+    }
+    if let Some(meter) = meter {
+        metering::charge_for_loops(&mut steps, address(meter.interrupt()));
     }
     steps
 }
@@ -115,6 +127,16 @@ pub fn launcher(machine: &Machine, function: FunctionId) -> Code {
     translator.out.emit_bare(Family::Halt);
     let steps = translator.finish();
     assemble(function, &steps, table::select(&steps))
+}
+
+/// The same for any function. Its results go to the bottom of the stack, and this gives its arguments' offset.
+pub fn receiving_launcher(machine: &Machine, function: FunctionId) -> (Code, usize) {
+    let count = machine.module.functions[function.index()].signature.results.len() as u32;
+    let mut translator = Translator::new(machine, count, Liveness::new(&[]));
+    translator.call(function, &[], &Vec::from_iter((0..count).map(Reg)));
+    translator.out.emit_bare(Family::Halt);
+    let (offset, steps) = (translator.next_frame as usize, translator.finish());
+    (assemble(function, &steps, table::select(&steps)), offset)
 }
 
 pub fn assemble(function: FunctionId, steps: &[Step], handlers: Vec<HandlerId>) -> Code {

@@ -174,6 +174,7 @@ impl<'a> Tables<'a> {
             sites: self.sites,
             texts: self.texts,
             placement: Default::default(),
+            exports: Vec::new(),
         };
         Addition { tables, methods }
     }

@@ -86,6 +86,7 @@ fn open(
     fields: &Array<String>,
     options: &Array<String>,
 ) -> Result<Result<Host<RowReader>, String>, Stop> {
+    input::require_access(context, path)?;
     let (fields, options) = (column::fields(fields)?, Options::read(options)?);
     if !options.is_inferred && !options.types.is_empty() {
         return Err(Stop::panic(

@@ -9,7 +9,7 @@ use std::rc::{Rc, Weak};
 
 use destination::Destination;
 use style::{Style, Value};
-use zyn_plugin::{Array, Context, Host, Hosted, Stop, export};
+use zyn_plugin::{Array, Context, Host, Hosted, Permission, Stop, export};
 
 use crate::column::{self, Kind};
 use crate::names::heading;
@@ -98,6 +98,9 @@ fn open(
     fields: &Array<String>,
     options: &Array<String>,
 ) -> Result<Host<RowWriter>, Stop> {
+    if path != STANDARD {
+        context.require(Permission::Fs, format_args!("writing `{path}`"))?;
+    }
     let (fields, options) = (column::fields(fields)?, Options::read(options)?);
     let kinds: Vec<Kind> = fields.iter().map(|field| field.ty.map_or(Kind::Str, |ty| ty.kind)).collect();
     if kinds.is_empty() {

@@ -25,7 +25,7 @@ fn sorted_texts(subject: &str, mut paths: Vec<PathBuf>) -> Result<Vec<String>, S
 
 /// The sorted names in a directory, hidden ones included; `[]` if it is empty. An error if it is missing,
 /// or a name is not UTF-8.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn list(path: &str) -> Result<Vec<String>, String> {
     let names =
         attempt("list", path, || fs::read_dir(path)?.map(|entry| Ok(entry?.file_name().into())).collect())?;
@@ -34,7 +34,7 @@ pub fn list(path: &str) -> Result<Vec<String>, String> {
 
 /// The sorted paths, each starting with `path`, of all files and directories below it at any depth; `[]` if
 /// it is empty. Links are listed, and not followed. An error if a directory cannot be listed.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn walk(path: &str) -> Result<Vec<String>, String> {
     let (mut found, mut pending) = (Vec::new(), vec![PathBuf::from(path)]);
     while let Some(directory) = pending.pop() {
@@ -49,7 +49,7 @@ pub fn walk(path: &str) -> Result<Vec<String>, String> {
 /// The sorted paths that match, as in a shell; `[]` if none does. `*`, `?` and `[a-z]` match within a name,
 /// but not its leading dot. `**` matches any depth of directories, apart from hidden ones and links. An
 /// error for a malformed pattern, or a directory that cannot be listed.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn glob(pattern: &str) -> Result<Vec<String>, String> {
     let mut parts = Vec::new();
     for part in pattern.split('/').filter(|part| !part.is_empty()) {

@@ -24,7 +24,7 @@ fn decode(bytes: &[u8]) -> io::Result<&str> {
 
 /// All the text of a file, with its line ends as they are and without a byte order mark; `""` if it is
 /// empty. An error if it is missing, a directory or not UTF-8.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn read<'h>(context: &'h Context, path: &str) -> Result<Result<Str<'h>, String>, Stop> {
     let made = attempt("read", path, || Ok(Str::new(context.heap(), decode(&fs::read(path)?)?)));
     Ok(match made {
@@ -34,61 +34,61 @@ pub fn read<'h>(context: &'h Context, path: &str) -> Result<Result<Str<'h>, Stri
 }
 
 /// All the bytes of a file; `[]` if it is empty. An error if it is missing or a directory.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn read_bytes(path: &str) -> Result<Vec<u8>, String> {
     attempt("read", path, || fs::read(path))
 }
 
 /// Makes `text` the whole of a file, which is created if it is missing. An error if its directory is missing.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn write(path: &str, text: &str) -> Result<(), String> {
     write_bytes(path, text.as_bytes())
 }
 
 /// Like `write`, for bytes.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn write_bytes(path: &str, bytes: &[u8]) -> Result<(), String> {
     attempt("write", path, || fs::write(path, bytes))
 }
 
 /// Adds `text` to the end of a file, which is created if it is missing. An error if its directory is missing.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn append(path: &str, text: &str) -> Result<(), String> {
     append_bytes(path, text.as_bytes())
 }
 
 /// Like `append`, for bytes.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn append_bytes(path: &str, bytes: &[u8]) -> Result<(), String> {
     attempt("append to", path, || File::options().append(true).create(true).open(path)?.write_all(bytes))
 }
 
 /// Whether anything is there. False for a broken link, and for a path that may not be looked at.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn exists(path: &str) -> bool {
     Path::new(path).exists()
 }
 
 /// Whether it is a directory, or a link to one. False if it is missing.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn is_dir(path: &str) -> bool {
     Path::new(path).is_dir()
 }
 
 /// Whether it is a regular file, or a link to one. False if it is missing.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn is_file(path: &str) -> bool {
     Path::new(path).is_file()
 }
 
 /// Whether it is a symbolic link, broken or not. False if it is missing.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn is_symlink(path: &str) -> bool {
     Path::new(path).is_symlink()
 }
 
 /// The bytes in a file. An error if it is missing or a directory.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn size(path: &str) -> Result<i64, String> {
     attempt("measure", path, || match fs::metadata(path)? {
         facts if facts.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
@@ -97,39 +97,39 @@ pub fn size(path: &str) -> Result<i64, String> {
 }
 
 /// Seconds since 1970, and nanoseconds from there.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 fn modified_at(path: &str) -> Result<(i64, i64), String> {
     attempt("look at", path, || fs::metadata(path).map(|facts| (facts.mtime(), facts.mtime_nsec())))
 }
 
 /// Removes a file or a link. An error if it is missing or a directory.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn remove(path: &str) -> Result<(), String> {
     attempt("remove", path, || fs::remove_file(path))
 }
 
 /// Removes a directory. An error if it is missing or not empty.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn remove_dir(path: &str) -> Result<(), String> {
     attempt("remove", path, || fs::remove_dir(path))
 }
 
 /// Removes a directory with all that is in it; links are removed, and not followed. An error if it is missing.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn remove_dir_all(path: &str) -> Result<(), String> {
     attempt("remove", path, || fs::remove_dir_all(path))
 }
 
 /// Moves a file or directory, replacing a file at `to`. An error if it is missing, or `to` is on another
 /// file system.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn rename(path: &str, to: &str) -> Result<(), String> {
     attempt(&format!("rename `{path}` to"), to, || fs::rename(path, to))
 }
 
 /// Copies a file with its permissions, replacing a file at `to`. An error if it is missing, if either is a
 /// directory, or if both are the same file.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn copy(path: &str, to: &str) -> Result<(), String> {
     attempt(&format!("copy `{path}` to"), to, || {
         let source = fs::metadata(path)?;
@@ -145,20 +145,20 @@ pub fn copy(path: &str, to: &str) -> Result<(), String> {
 }
 
 /// Makes a directory. An error if it exists, or its parent does not.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn create_dir(path: &str) -> Result<(), String> {
     attempt("create the directory", path, || fs::create_dir(path))
 }
 
 /// Makes a directory and its missing parents, or nothing if it exists. An error if a file is in the way.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn create_dir_all(path: &str) -> Result<(), String> {
     attempt("create the directory", path, || fs::create_dir_all(path))
 }
 
 /// Makes a new, empty directory among the system's temporary files, and gives its path. It stays until it
 /// is removed.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn create_temp_dir() -> Result<String, String> {
     attempt("create a directory in", &std::env::temp_dir().to_string_lossy(), || {
         let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
@@ -167,19 +167,19 @@ pub fn create_temp_dir() -> Result<String, String> {
 }
 
 /// The absolute path, with links, `.` and `..` resolved. An error if it is missing.
-#[export(module = "fs")]
+#[export(module = "fs", needs = "fs")]
 pub fn canonicalize(path: &str) -> Result<String, String> {
     attempt("resolve", path, || as_text(fs::canonicalize(path)?))
 }
 
 /// The absolute path of the working directory. An error if that has been removed.
-#[export(module = "os")]
+#[export(module = "os", needs = "fs")]
 pub fn current_dir() -> Result<String, String> {
     attempt("find the working directory", ".", || as_text(std::env::current_dir()?))
 }
 
 /// Changes the working directory of the whole process. An error if `path` is not a directory.
-#[export(module = "os")]
+#[export(module = "os", needs = "fs")]
 pub fn set_current_dir(path: &str) -> Result<(), String> {
     attempt("change to the directory", path, || std::env::set_current_dir(path))
 }

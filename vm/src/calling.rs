@@ -1,0 +1,43 @@
+//! Calls from the host to any function, with arguments and results.
+
+use zyn_bytecode::FunctionId;
+use zyn_runtime::{Stop, Trace};
+
+use crate::code::Code;
+use crate::{Vm, translate};
+
+/// The code that calls one function of one [`Vm`].
+pub struct Launcher {
+    code: Code,
+    arguments: *mut u64,
+}
+
+impl Launcher {
+    /// Where the arguments go, just before each call.
+    #[inline(always)]
+    pub fn arguments(&self) -> *mut u64 {
+        self.arguments
+    }
+}
+
+impl Vm<'_> {
+    /// `None` if the stack has no room for the function's arguments and results.
+    pub fn launcher(&self, function: FunctionId) -> Option<Launcher> {
+        let (code, offset) = translate::receiving_launcher(&self.machine, function);
+        let arguments = self.machine.stack.bottom().wrapping_add(offset);
+        (arguments <= self.machine.stack.limit()).then(|| Launcher { code, arguments: arguments.cast() })
+    }
+
+    /// Gives the address of the results, which own their references and last until the next call. The
+    /// arguments that the function owns are consumed even if it is stopped.
+    ///
+    /// # Safety
+    /// The launcher is this machine's, which has not been confined since. Its arguments fit the function's
+    /// signature, and the machine is not running.
+    #[inline]
+    pub unsafe fn launch(&self, launcher: &mut Launcher) -> Result<*const u64, (Stop, Trace)> {
+        // SAFETY: the caller's promise is the one that `enter` needs.
+        unsafe { self.machine.enter(&mut launcher.code) }
+            .map(|_| self.machine.stack.bottom().cast_const().cast())
+    }
+}
