@@ -42,6 +42,15 @@ fn array_repeat_last(items: &mut Array<T>, len: i64) -> Result<(), Stop> {
     items.repeat_range(end.saturating_sub(1)..end, checked_count(len)?.saturating_sub(end))
 }
 
+/// Makes `len` copies of the one element. On a processor, `declaration` says where they lie.
+#[export(pure)]
+fn array_declare(items: &mut Array<T>, len: i64, declaration: i64) -> Result<(), Stop> {
+    _ = declaration;
+    items.repeat_range(0..1, checked_count(len)?.saturating_sub(1))?;
+    items.truncate(len as usize);
+    Ok(())
+}
+
 /// Moves one element, and shifts those that it passes.
 #[export(pure)]
 fn array_move(items: &mut Array<T>, source: i64, target: i64) -> Result<(), Stop> {

@@ -11,6 +11,7 @@ mod floats;
 mod format;
 mod hashing;
 mod integers;
+mod logic;
 mod maps;
 mod objects;
 mod parse;
@@ -40,6 +41,7 @@ zyn_plugin::plugin! {
             "type:u8": ["zyn/numbers/u8.zyn", "zyn/numbers/integer.zyn"],
             "type:f64": ["zyn/numbers/f64.zyn"],
             "type:bool": ["zyn/numbers/bool.zyn"],
+            "module:logic": ["zyn/modules/logic.zyn"],
             "module:math": ["zyn/modules/math.zyn"],
 
             "type:char": ["zyn/text/char.zyn"],
@@ -54,6 +56,7 @@ zyn_plugin::plugin! {
                 "zyn/sequence/contains.zyn",
             ],
             "derived": ["zyn/array/derived.zyn"],
+            "declared": ["zyn/array/declared.zyn"],
             "sorting": ["zyn/array/sorting.zyn"],
             "type:Stream": [
                 "zyn/stream/stream.zyn",

@@ -62,7 +62,7 @@ macro_rules! topics {
     )*};
 }
 
-topics!(names members mismatches operators calls changes control patterns declarations interfaces inference warnings modes);
+topics!(names members mismatches operators calls changes control patterns placement declarations interfaces inference warnings modes);
 
 #[test]
 fn one_run_reports_every_mistake() {

@@ -44,6 +44,10 @@ impl Checker<'_> {
                 parts.push(result.map_or(Term::UNIT, |result| self.annotation(result)));
                 self.terms.apply(Head::Function, &parts)
             }
+            &TypeKind::FixedArray { element, .. } => {
+                let element = self.annotation(element);
+                self.terms.apply(Head::Array, &[element])
+            }
             TypeKind::Infer if self.context.in_body => self.terms.fresh(),
             TypeKind::Infer => {
                 self.error(

@@ -79,6 +79,7 @@ pub struct Checker<'a> {
     pub top_level: Vec<FunctionId>,
     pub main: Option<FunctionId>,
     pub has_destructors: bool,
+    pub heaps: crate::heaps::Heaps,
 
     /// The functions whose bodies are inferred together next.
     pub group: Vec<FunctionId>,
@@ -137,6 +138,7 @@ impl<'a> Checker<'a> {
             top_level: Vec::new(),
             main: None,
             has_destructors: false,
+            heaps: Default::default(),
             group: Vec::new(),
             round: Round::default(),
             context,

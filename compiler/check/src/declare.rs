@@ -89,7 +89,11 @@ impl Checker<'_> {
                 self.add_function(name, item.span, Owner::Free, Source::Test(*body));
                 Item::Broken
             }
-            ItemKind::Impl(_) | ItemKind::Import { .. } | ItemKind::FromImport { .. } => Item::Broken,
+            ItemKind::Impl(_)
+            | ItemKind::Import { .. }
+            | ItemKind::FromImport { .. }
+            | ItemKind::Allocate { .. }
+            | ItemKind::Linked { .. } => Item::Broken,
         };
         if let Some(name) = item_name(ast, id) {
             self.bind_item(name, meaning, item.modifiers.is_pub);

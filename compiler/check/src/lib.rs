@@ -15,6 +15,7 @@ mod declare;
 mod exhaustive;
 mod finish;
 mod foreign;
+mod heaps;
 mod host;
 mod impls;
 mod json;

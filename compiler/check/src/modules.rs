@@ -30,6 +30,7 @@ impl Checker<'_> {
         self.import_chain.push(file_name.clone());
         let ast = self.ast_of(home);
         self.within(home, self.no_generics.clone(), |checker| {
+            checker.declare_heaps(&ast, file);
             checker.imports(&ast, files);
             let first_global = checker.globals.len();
             checker.declare_globals(&ast);
@@ -56,14 +57,14 @@ impl Checker<'_> {
             let StmtKind::Item(item) = ast[stmt].kind else { continue };
             let is_pub = ast[item].modifiers.is_pub;
             match &ast[item].kind {
-                ItemKind::Import { path, alias } => {
-                    let module = self.import(path, files).map_or(Item::Broken, Item::Module);
+                ItemKind::Import { path, alias, heap } => {
+                    let module = self.import(path, *heap, files).map_or(Item::Broken, Item::Module);
                     if let Some(&name) = alias.as_ref().or(path.last()) {
                         self.bind_import(name, module, is_pub);
                     }
                 }
                 ItemKind::FromImport { path, names } => {
-                    let module = self.import(path, files);
+                    let module = self.import(path, None, files);
                     for imported in names {
                         let item =
                             module.map_or(Item::Broken, |module| self.module_member(module, imported.name));
@@ -82,7 +83,7 @@ impl Checker<'_> {
         }
     }
 
-    fn import(&mut self, path: &[ast::Name], files: &dyn Files) -> Option<ScopeId> {
+    fn import(&mut self, path: &[ast::Name], heap: Option<ast::Name>, files: &dyn Files) -> Option<ScopeId> {
         if path.iter().any(|name| name.symbol == Symbol::MISSING) {
             return None;
         }
@@ -92,8 +93,12 @@ impl Checker<'_> {
         let name = segments.join(".");
         let file_name = files.resolve(&self.sources.file(span.file).name, &segments);
         let standard = format!("module:{name}");
+        let offer = self.heap_offer(span.file, heap);
         match self.modules.get(&file_name) {
-            Some(&Some(scope)) => return Some(scope),
+            Some(&Some(scope)) => {
+                heap.into_iter().for_each(|heap| self.check_heap_taken(&file_name, offer, heap));
+                return Some(scope);
+            }
             // A script may be named like the standard module that it imports.
             Some(None)
                 if self.import_chain.last() == Some(&file_name) && self.library.find(&standard).is_some() =>
@@ -109,6 +114,7 @@ impl Checker<'_> {
         match files.read(&file_name) {
             Ok(text) => {
                 let file = self.parse(file_name, text.into(), false);
+                self.heaps.offer = offer;
                 Some(deeper(|| self.check_module(file, name, files)))
             }
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {

@@ -138,6 +138,10 @@ impl Program for Checked<'_> {
         self.0.finished(id)
     }
 
+    fn placement(&self) -> &zyn_types::placement::Placement {
+        &self.0.heaps.placement
+    }
+
     fn user_functions(&self) -> Vec<FunctionId> {
         let first = self.0.session.as_ref().map_or(0, |session| session.first_function);
         (first..self.0.functions.len())

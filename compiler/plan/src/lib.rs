@@ -160,6 +160,10 @@ impl Program for Plan<'_> {
         self.analysis.program.types()
     }
 
+    fn placement(&self) -> &zyn_types::placement::Placement {
+        self.analysis.program.placement()
+    }
+
     fn sources(&self) -> &Sources {
         self.analysis.program.sources()
     }

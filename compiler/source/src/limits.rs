@@ -35,6 +35,9 @@ pub const COMPTIME_FUEL: u64 = 100_000_000;
 /// The slots of 8 bytes in the value of one `comptime`.
 pub const CONSTANT_SLOTS: usize = 1 << 24;
 
+/// The memory blocks in one list of `allocate` or `linked`.
+pub const BLOCKS: usize = 1_000;
+
 /// A call that is not marked `comptime` is folded only within these steps, allocated bytes and slots of
 /// result, and only while the calls of the whole program stay within the last two.
 pub const FOLD_STEPS: i64 = 20_000;

@@ -114,6 +114,19 @@ pub enum ItemKind {
     Import {
         path: Vec<Name>,
         alias: Option<Name>,
+        /// `import scores heap board`
+        heap: Option<Name>,
+    },
+    /// `allocate public heap board in (cell1, cell2)`
+    Allocate {
+        area: Area,
+        blocks: BlockList,
+    },
+    /// `linked(bank) far = (mem1 .. mem8)`
+    Linked {
+        kind: Option<Name>,
+        name: Name,
+        blocks: BlockList,
     },
     /// `from util import a, B as C`
     FromImport {
@@ -125,6 +138,44 @@ pub enum ItemKind {
         name: Rc<str>,
         body: ExprId,
     },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Area {
+    Heap { is_public: bool, name: Option<Name> },
+    Stack,
+}
+
+/// It has at least one entry, and only one if it has no parentheses.
+#[derive(Debug)]
+pub struct BlockList {
+    pub entries: Vec<Blocks>,
+    pub has_parentheses: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Blocks {
+    /// A block, or a `linked` list.
+    Named(Name),
+    /// `bank1 .. bank8`, which includes the last.
+    Run(Name, Name),
+    /// `cell1[16..64]`
+    Slots(Name, ExprId),
+}
+
+impl Blocks {
+    pub fn first(self) -> Name {
+        let (Blocks::Named(first) | Blocks::Run(first, _) | Blocks::Slots(first, _)) = self;
+        first
+    }
+}
+
+/// `internal`, `external` or `external(board)`, before a `let`.
+#[derive(Clone, Copy, Debug)]
+pub struct Storage {
+    pub is_external: bool,
+    pub heap: Option<Name>,
+    pub span: Span,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -255,6 +306,11 @@ pub enum TypeKind {
         params: Vec<TypeId>,
         result: Option<TypeId>,
     },
+    /// `[T; N]`
+    FixedArray {
+        element: TypeId,
+        len: ExprId,
+    },
     /// `_`
     Infer,
     Error,
@@ -272,6 +328,7 @@ pub enum StmtKind {
     Let {
         /// Only at top level.
         is_pub: bool,
+        storage: Option<Storage>,
         pattern: PatternId,
         ty: Option<TypeId>,
         value: ExprId,
@@ -424,6 +481,8 @@ pub enum ExprKind {
     Async(ExprId),
     Await(ExprId),
     Yield(ExprId),
+    /// Stands for the value of a `let mut name: Type` that has no initialiser.
+    Unset,
     /// Has any type, and may be taken to diverge.
     Error,
 }

@@ -51,6 +51,8 @@ intrinsics! {
 
     /// `(capacity: i64) -> C`
     WithCapacity = "with_capacity",
+    /// `(zero: T, len: i64, declaration: i64) -> Array<T>`: an array that a processor has a place for.
+    DeclareArray = "declare_array",
     /// `(C) -> i64`. For a map it counts removed entries too.
     Len = "len",
     /// `(C, i64) -> E`

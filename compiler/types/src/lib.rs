@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod intrinsic;
+pub mod placement;
 mod pool;
 mod program;
 mod rows;

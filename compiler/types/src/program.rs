@@ -137,6 +137,7 @@ pub trait Program {
     fn global_count(&self) -> usize;
     fn global(&self, id: GlobalId) -> Global;
     fn function(&mut self, id: FunctionId) -> Rc<Function>;
+    fn placement(&self) -> &crate::placement::Placement;
 
     /// All that the user wrote, top-level code and tests included; in a session, in its latest entry.
     fn user_functions(&self) -> Vec<FunctionId>;

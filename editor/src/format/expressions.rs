@@ -34,13 +34,13 @@ impl<'s> Printer<'s> {
         match stmt.kind {
             StmtKind::Expr(expr) => expr.doc(self),
             StmtKind::Item(item) => self.item(item),
-            StmtKind::Let { is_pub, pattern, ty, value, otherwise } => docs![self;
+            StmtKind::Let { is_pub, storage, pattern, ty, value, otherwise } => docs![self;
                 is_pub.then_some("pub "),
+                storage,
                 "let ",
                 self.declared_pattern(pattern),
                 ty.map(|ty| (": ", ty)),
-                " =",
-                self.value(value),
+                (!matches!(self.ast[value].kind, ExprKind::Unset)).then(|| (" =", self.value(value))),
                 otherwise.map(|block| (" else ", block)),
             ],
         }

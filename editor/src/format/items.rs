@@ -68,11 +68,24 @@ impl<'s> Printer<'s> {
                 " ",
                 self.methods(methods, *span),
             ],
-            ItemKind::Import { path, alias } => docs![self;
+            ItemKind::Allocate { area, blocks } => {
+                docs![self; self.modifiers(modifiers, span.start), "allocate ", *area, " in ", self.blocks(blocks, span.end)]
+            }
+            ItemKind::Linked { kind, name, blocks } => docs![self;
+                self.modifiers(modifiers, name.span.start),
+                "linked",
+                kind.map(|kind| ("(", (kind, ")"))),
+                " ",
+                *name,
+                " = ",
+                self.blocks(blocks, span.end),
+            ],
+            ItemKind::Import { path, alias, heap } => docs![self;
                 self.modifiers(modifiers, path[0].span.start),
                 "import ",
                 self.separated(path.iter().copied(), "."),
                 alias.map(|alias| (" as ", alias)),
+                heap.map(|heap| (" heap ", heap)),
             ],
             ItemKind::FromImport { path, names } => docs![self;
                 self.modifiers(modifiers, path[0].span.start),

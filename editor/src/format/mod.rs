@@ -9,6 +9,7 @@ mod items;
 mod layout;
 mod lists;
 mod patterns;
+mod placement;
 
 use layout::{Doc, Layout};
 use zyn_source::{Diagnostic, Sources, Span};

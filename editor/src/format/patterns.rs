@@ -17,6 +17,7 @@ impl<'s> Part<'s> for TypeId {
             TypeKind::Function { params, result } => {
                 docs![p; "def(", p.separated(params.iter().copied(), ", "), ")", result.map(|ty| (" -> ", ty))]
             }
+            &TypeKind::FixedArray { element, len } => docs![p; "[", element, "; ", len, "]"],
             TypeKind::Infer | TypeKind::Error => "_".doc(p),
         })
     }

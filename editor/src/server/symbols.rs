@@ -89,7 +89,10 @@ impl Outline<'_> {
                 &ItemKind::Test { body, .. } => {
                     (SymbolKind::FUNCTION, Span { end: ast[body].span.start, ..stmt.span }, Vec::new())
                 }
-                ItemKind::Import { .. } | ItemKind::FromImport { .. } => return None,
+                ItemKind::Import { .. }
+                | ItemKind::FromImport { .. }
+                | ItemKind::Allocate { .. }
+                | ItemKind::Linked { .. } => return None,
             },
             StmtKind::Expr(_) => return None,
         };

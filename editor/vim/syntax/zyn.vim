@@ -6,6 +6,7 @@ syntax keyword zynKeyword interface let loop match mut pub return struct while y
 syntax keyword zynBoolean true false
 syntax keyword zynType i64 f64 u8 bool char str
 syntax match zynKeyword /^\s*\zs\%(from\|test\|type\)\ze\s\+[[:alpha:]"]/
+syntax match zynKeyword /\<allocate\s\+\%(\%(public\s\+\)\=heap\|stack\)\>\|\<\%(linked\|external\|internal\)\ze\%((\w\+)\)\=\s\+\w\+\s/
 syntax match zynType /\<\u\w*/
 syntax match zynNumber /\<\d\w*\%(\.\d\w*\)\=/
 syntax match zynPreProc /^\s*@\w\+/

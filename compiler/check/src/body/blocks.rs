@@ -7,6 +7,7 @@ use zyn_types::GlobalId;
 use zyn_types::tree::{ExprId, ExprKind, PatternKind, Statement};
 
 use super::destructure::Binder;
+use super::placed::Placed;
 use super::{Expect, OpenKind, Origin, Reason};
 use crate::checker::Checker;
 use crate::declarations::{Home, Scope, ScopeId};
@@ -127,9 +128,9 @@ impl Checker<'_> {
                     }
                     _ => Statement::Expr(self.discarded(expr)),
                 },
-                StmtKind::Let { pattern, ty, value, otherwise, .. } => {
+                StmtKind::Let { storage, pattern, ty, value, otherwise, .. } => {
                     let global_at = binds_globals.then_some(stmt.span.end);
-                    self.let_statement(pattern, ty, value, otherwise, global_at)
+                    self.let_statement(Placed { storage, pattern, ty, value }, otherwise, global_at)
                 }
             };
             self.note_reached(flow, stmt.span);
@@ -162,9 +163,7 @@ impl Checker<'_> {
 
     fn let_statement(
         &mut self,
-        pattern: ast::PatternId,
-        ty: Option<ast::TypeId>,
-        value: ast::ExprId,
+        placed @ Placed { pattern, ty, value, .. }: Placed,
         otherwise: Option<ast::ExprId>,
         global_at: Option<u32>,
     ) -> Statement {
@@ -181,7 +180,10 @@ impl Checker<'_> {
             (Some(ty), _) => {
                 let term = self.annotation(ty);
                 lesson.into_iter().for_each(|lesson| _ = self.terms.unify(term, lesson));
-                (self.check(value, term, Reason::Annotation(ast[ty].span)), term)
+                match ast[value].kind {
+                    ast::ExprKind::Unset => (self.invalid(span), term),
+                    _ => (self.check(value, term, Reason::Annotation(ast[ty].span)), term),
+                }
             }
             (None, Some(lesson)) => (self.check(value, lesson, Reason::Plain), lesson),
             (None, None) => self.value(value),
@@ -189,6 +191,7 @@ impl Checker<'_> {
         self.draft.pending_closures.truncate(pending);
         self.check_floor_division(value);
         let term = self.terms.default_numbers(term, Excuse::Tainted);
+        let value = self.placed_value(placed, value, term);
         self.check_depth(span);
         if !matches!(ast[pattern].kind, ast::PatternKind::Wildcard) {
             self.keep_open(term, span, OpenKind::Let);

@@ -24,6 +24,7 @@ mod modes;
 mod operands;
 mod operators;
 mod patterns;
+mod placed;
 mod places;
 mod rows;
 
@@ -204,7 +205,7 @@ impl Checker<'_> {
             &Written::Async(operand) => self.future_keyword("async", operand, span),
             &Written::Await(operand) => self.future_keyword("await", operand, span),
             &Written::Yield(operand) => self.yield_expr(operand, span),
-            Written::Error => self.invalid(span),
+            Written::Unset | Written::Error => self.invalid(span),
         }
     }
 

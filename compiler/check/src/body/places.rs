@@ -147,6 +147,9 @@ impl Checker<'_> {
             }
             return false;
         };
+        if let (Change::Receiver(method), true) = (how, place.steps.is_empty()) {
+            self.check_resizing(variable, method, span);
+        }
         let is_mut = match variable {
             Variable::Local(local) => self.draft.locals[local.index()].is_mut,
             Variable::Global(global) => self.globals[global.index()].is_mut,

@@ -77,6 +77,9 @@ pub fn settle(
             Err(reason) if site.is_required => return Err(Box::new(refusal(unit, site, reason, options))),
             Err(reason) => folds.push(Fold { span: site.span, obstacle: Some(obstacle(reason)) }),
         }
+        if let Some(&[Const::Object(constant, _)]) = values[index].as_deref() {
+            unit.placement.constants.push((site.span, constant));
+        }
         folds.extend(values[index].is_some().then_some(Fold { span: site.span, obstacle: None }));
     }
     replace_sites(unit, &sites, |index| values[index].clone().map_or(Fate::RunsInPlace, Fate::Known));

@@ -6,6 +6,7 @@ mod counts;
 mod layout;
 mod moves;
 mod ownership;
+mod placement;
 mod registers;
 mod shape;
 mod tables;

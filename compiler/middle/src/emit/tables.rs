@@ -5,7 +5,7 @@ use zyn_bytecode::{
     Addition, Constant, ConstantId, Extent, Function, FunctionId, Import, ImportId, Module, SelectorId, Site,
     SiteId, TextId, TypeId,
 };
-use zyn_source::{Sources, deeper};
+use zyn_source::{Sources, Span, deeper};
 
 use super::conventions::Conventions;
 use crate::Purpose;
@@ -94,6 +94,25 @@ impl<'a> Tables<'a> {
         ConstantId(self.constants.numbers[&id.0])
     }
 
+    pub fn emitted_constant(&self, id: ConstantId) -> Option<ConstantId> {
+        self.constants.numbers.get(&id.0).copied().map(ConstantId)
+    }
+
+    /// For a declaration, which is in no function.
+    pub fn site_of_span(&mut self, span: Span) -> SiteId {
+        let source = self.sources.file(span.file);
+        let (position, function, file) =
+            (source.position(span.start), self.text(""), self.text(&source.name));
+        self.new_site(Site {
+            function,
+            file,
+            line: position.line,
+            column: position.column,
+            hidden: false,
+            caller: None,
+        })
+    }
+
     pub fn gives_all_sites(&self) -> bool {
         self.unit.purpose == Purpose::Profile
     }
@@ -148,7 +167,12 @@ impl<'a> Tables<'a> {
         })
     }
 
-    pub fn into_addition(self, functions: Vec<Function>, conventions: &Conventions) -> Addition {
+    pub fn into_addition(mut self, functions: Vec<Function>, conventions: &Conventions) -> Addition {
+        let placement = if self.unit.is_open {
+            Default::default()
+        } else {
+            super::placement::emit(&self.unit.placement, &mut self)
+        };
         let mut types = self.unit.types[self.base.types..].to_vec();
         types.iter_mut().flat_map(|ty| &mut ty.methods).for_each(|method| method.1 = self.function(method.1));
         let mut selectors = self.unit.selectors[self.base.selectors..].to_vec();
@@ -173,8 +197,8 @@ impl<'a> Tables<'a> {
             constants: self.constants.entries,
             sites: self.sites,
             texts: self.texts,
-            placement: Default::default(),
             exports: Vec::new(),
+            placement,
         };
         Addition { tables, methods }
     }

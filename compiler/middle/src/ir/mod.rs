@@ -8,6 +8,7 @@ mod function;
 mod graph;
 mod liveness;
 mod op;
+mod placement;
 mod reachable;
 mod unit;
 
@@ -18,5 +19,6 @@ pub use function::{
 pub use graph::{Dominators, Loops, Predecessors};
 pub use liveness::{LiveSet, Liveness};
 pub use op::{Location, Op};
+pub use placement::Placement;
 pub use reachable::prune;
 pub use unit::{ConstantSite, Loan, Origin, OriginId, SetFlag, Unit};

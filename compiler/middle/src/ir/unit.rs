@@ -76,6 +76,7 @@ pub struct Unit {
     pub lent_globals: Vec<Range<GlobalId>>,
     /// Those that code other than its entry lends, which may still run in a later entry.
     pub lent_later: Vec<Range<GlobalId>>,
+    pub placement: super::Placement,
     pub loans: Vec<Loan>,
     pub set_flags: Vec<SetFlag>,
     /// In the order of the source.

@@ -33,6 +33,7 @@ impl Builder<'_, '_> {
             Statement::Expr(expr) => self.own_scope(expr).map(drop),
             Statement::Let { pattern, value, otherwise } => self.scoped(|this| {
                 let values = this.expr(value)?;
+                this.name_array(pattern, value, &values);
                 let Some(otherwise) = otherwise else {
                     return this.bind_pattern(pattern, &values, block_depth);
                 };

@@ -108,7 +108,9 @@ impl Builder<'_, '_> {
         let Global { ty, is_shared, .. } = self.cx.globals.declared[id.index()];
         let spot = if is_shared || self.in_thunk || self.keeps_globals() {
             let (flag, spot) = self.shared_global(id)?;
-            self.store(&spot, values)?;
+            if !self.place_external(id, code::GlobalId(flag.0 + 1), values.len()) {
+                self.store(&spot, values)?;
+            }
             self.set_flag(flag, SET);
             if self.in_thunk {
                 return Ok(());

@@ -53,6 +53,7 @@ impl Builder<'_, '_> {
             Intrinsic::Panic => return self.panic(args[0]),
 
             Intrinsic::WithCapacity => self.new_array(result, args[0]),
+            Intrinsic::DeclareArray => return self.declare_array(types[0], result, args),
             Intrinsic::Len => self.len(params[0].ty, args[0]),
             Intrinsic::Element => {
                 let spot = self.element(params[0].ty, args[0], args[1], 0);

@@ -21,6 +21,7 @@ mod operators;
 mod parts;
 mod pattern;
 mod place;
+mod placement;
 mod rows;
 mod scope;
 mod show;
@@ -165,6 +166,7 @@ impl<'p> Lowering<'p> {
 
 impl Lowering<'_> {
     fn run(&mut self) -> Lowered<()> {
+        self.unit.placement.declared = self.program.placement().clone();
         self.schedule(Job::Entry);
         if self.program.has_destructors() {
             self.unit.cleanup = Some(self.want(Wanted::Cleanup));

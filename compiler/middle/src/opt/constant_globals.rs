@@ -29,8 +29,9 @@ pub fn propagate(unit: &mut Unit, effects: &Effects) {
             }
         }
     }
-    for flag in flags_read_early(unit, effects) {
-        contents[flag.index()] = Contents::Varying;
+    let externals = unit.placement.externals().map(|external| external.global);
+    for global in flags_read_early(unit, effects).into_iter().chain(externals) {
+        contents[global.index()] = Contents::Varying;
     }
     for function in &mut unit.functions {
         let mut aliases = Aliases::default();

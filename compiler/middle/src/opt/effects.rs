@@ -1,7 +1,7 @@
 //! Which memory each function may read and write. Memory is told apart by *class*: a global, a field
 //! of a type, one slot of the elements of an array type, or the length of an array type.
 
-use zyn_bytecode::{FunctionId, Passing, Slot, TypeId};
+use zyn_bytecode::{FunctionId, ImportId, Passing, Slot, TypeId};
 
 use crate::ir::{CallGraph, Function, Location, Op, Unit};
 
@@ -66,6 +66,10 @@ pub struct Effects {
     written_anywhere: ClassSet,
     /// Of any method call in an open unit.
     everything: Option<Summary>,
+    /// What other processors may write. It is read anew in each turn of a loop, and after an impure
+    /// import or an access to one of `public_scalars`.
+    public: Vec<Class>,
+    public_scalars: ClassSet,
 }
 
 impl Effects {
@@ -77,9 +81,22 @@ impl Effects {
         let (imports, summaries, written_anywhere) = Default::default();
         let all = || ClassSet(vec![u64::MAX; DISTINCT_CLASSES as usize / 64]);
         let everything = unit.is_open.then(|| Summary { writes: all(), reaches: all() });
-        let mut effects = Effects { graph, first_classes, imports, summaries, written_anywhere, everything };
-        for import in &unit.imports {
+        let mut effects = Effects {
+            graph,
+            first_classes,
+            imports,
+            summaries,
+            written_anywhere,
+            everything,
+            public: Vec::new(),
+            public_scalars: ClassSet::default(),
+        };
+        effects.note_public(unit);
+        for (id, import) in (0..).map(ImportId).zip(&unit.imports) {
             let mut summary = Summary::default();
+            if !effects.public.is_empty() && unit.impure_imports.contains(&id) {
+                effects.public.iter().for_each(|&class| summary.writes.insert(class));
+            }
             for param in import.signature.params.iter().filter(|param| param.passing == Passing::Mutated) {
                 if let Slot::Ref(ty) = param.slot {
                     effects.all_classes(ty).for_each(|class| summary.writes.insert(class));
@@ -91,6 +108,29 @@ impl Effects {
         effects.summaries = effects.graph.summarize(own, Summary::add);
         effects.summaries.iter().for_each(|summary| effects.written_anywhere.add(&summary.writes));
         effects
+    }
+
+    fn note_public(&mut self, unit: &Unit) {
+        for external in unit.placement.externals().filter(|external| external.is_public) {
+            let class = self.class(Location::Global(external.global));
+            match unit.globals[external.global.index()] {
+                Slot::Ref(ty) if ty != TypeId::STR => self.public.extend(self.all_classes(ty).skip(1)),
+                _ => {
+                    self.public.push(class);
+                    self.public_scalars.insert(class);
+                }
+            }
+        }
+        self.public.iter().for_each(|&class| self.written_anywhere.insert(class));
+    }
+
+    pub fn public_buckets(&self) -> u64 {
+        self.public.iter().fold(0, |all, class| all | 1 << class.bucket())
+    }
+
+    pub fn reaches_public_scalar(&self, op: Op) -> bool {
+        !self.public.is_empty()
+            && op.location().is_some_and(|location| self.public_scalars.contains(self.class(location)))
     }
 
     /// Takes account of what optimising a function has removed or made precise.
@@ -124,6 +164,7 @@ impl Effects {
 
     fn for_each_own_write(&self, op: Op, mut visit: impl FnMut(Class)) {
         match op {
+            _ if self.reaches_public_scalar(op) => self.public.iter().copied().for_each(visit),
             // A push after a truncation replaces elements, which the truncation answers for.
             Op::Push(ty) => visit(self.length_class(ty)),
             Op::Truncate(ty) => self.all_classes(ty).for_each(visit),

@@ -96,7 +96,10 @@ pub fn simplify(function: &mut Function, unit: &Unit, effects: &Effects) -> bool
 pub fn loop_writes(function: &Function, loops: &Loops, effects: &Effects) -> Vec<u64> {
     let mut written = vec![0; function.blocks.len()];
     for id in function.block_ids().filter(|&id| loops.depth(id) > 0) {
-        let buckets = function[id].insts.iter().fold(0, |all, inst| all | effects.written_buckets(inst.op));
+        let buckets = function[id]
+            .insts
+            .iter()
+            .fold(effects.public_buckets(), |all, inst| all | effects.written_buckets(inst.op));
         loops.around(id).for_each(|header| written[header.index()] |= buckets);
     }
     written
@@ -208,6 +211,7 @@ impl Numbering<'_> {
         }
         fold::canonical(function, &mut inst.op, &mut inst.args);
         match inst.op {
+            op if self.effects.reaches_public_scalar(op) => self.advance(self.effects.written_buckets(op)),
             Op::Cast(ty) if function.slot(inst.args[0]) == Slot::Ref(ty) => {
                 self.aliases.set(inst.results[0], inst.args[0]);
                 return None;

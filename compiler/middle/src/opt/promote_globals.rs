@@ -52,6 +52,7 @@ pub fn promote(function: &mut Function, unit: &Unit, effects: &Effects) -> bool 
         let is_free = |&global: &GlobalId| {
             !used.callees.reaches.contains(effects.class(Location::Global(global)))
                 && variable(&uses, &loops, header, global).is_none()
+                && unit.placement.externals().all(|external| external.global != global)
         };
         let chosen = used.written.iter().copied().filter(is_free).take(MOST_PER_LOOP);
         used.promoted =

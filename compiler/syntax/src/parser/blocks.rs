@@ -112,7 +112,7 @@ impl Parser<'_> {
 
     fn statement_kind(&mut self) -> StmtKind {
         let start = self.span();
-        if self.is(Kind::Name) {
+        if self.is(Kind::Name) && !self.at_storage() && !self.at_placement_item() {
             if self.refuse_foreign_statement() {
                 return StmtKind::Expr(self.expr(ExprKind::Error, start));
             }
@@ -123,12 +123,13 @@ impl Parser<'_> {
         }
         if self.is(Kind::Mut) && self.ahead(1).kind == Kind::Name {
             self.misspelt("`mut` alone", "let mut");
-            return self.let_rest(false, false);
+            return self.let_rest(false, false, None);
         }
         if !self.is(Kind::Let) && !self.at_item() {
             return StmtKind::Expr(self.expression_statement());
         }
         let modifiers = if self.is(Kind::Let) { Modifiers::default() } else { self.modifiers() };
+        let storage = self.at_storage().then(|| self.storage());
         if !self.is(Kind::Let) {
             let item = self.item(modifiers, start);
             return item.map_or_else(|| StmtKind::Expr(self.expr(ExprKind::Error, start)), StmtKind::Item);
@@ -138,7 +139,7 @@ impl Parser<'_> {
         }
         let is_mut = matches!(self.text_of(self.token()), "var" | "local" | "auto");
         self.bump();
-        self.let_rest(modifiers.is_pub, is_mut)
+        self.let_rest(modifiers.is_pub, is_mut, storage)
     }
 
     /// `int x = 1`, `x := 1` and `x: i64 = 1`.
@@ -161,27 +162,40 @@ impl Parser<'_> {
         } else if next.kind == Kind::ColonEq {
             self.tokens[self.at + 1].kind = Kind::Eq;
         }
-        Some(self.let_rest(false, true))
+        Some(self.let_rest(false, true, None))
     }
 
-    fn let_rest(&mut self, is_pub: bool, is_mut: bool) -> StmtKind {
+    fn let_rest(&mut self, is_pub: bool, is_mut: bool, storage: Option<Storage>) -> StmtKind {
         let pattern = self.binding_pattern(is_mut).0;
         let ty = self.eat_on_line(Kind::Colon).then(|| self.ty());
         if self.is(Kind::ColonEq) {
             self.respell(Kind::Eq, "=");
         }
+        let has_ended = self.token().starts_line || self.is(Kind::Semicolon) || self.kind().is_closer();
+        let may_be_unset = ty.is_some()
+            && matches!(self.ast[pattern].kind, PatternKind::Binding { is_mut: true, inner: None, .. });
         let value = if self.eat(Kind::Eq) {
             self.expression()
+        } else if may_be_unset && has_ended {
+            return StmtKind::Let {
+                is_pub,
+                storage,
+                pattern,
+                ty,
+                value: self.expr(ExprKind::Unset, self.after_previous()),
+                otherwise: None,
+            };
         } else {
             let hint = match self.kind() {
                 Kind::Comma => "several names go in parentheses: `let (a, b) = (1, 2)`",
+                _ if storage.is_some() => "without a first value, write `let mut name: Type`",
                 _ => "a variable gets its first value where it is declared",
             };
             self.expected_with("`=`", Some(hint));
             self.expr(ExprKind::Error, self.after_previous())
         };
         let otherwise = self.eat(Kind::Else).then(|| self.block());
-        StmtKind::Let { is_pub, pattern, ty, value, otherwise }
+        StmtKind::Let { is_pub, storage, pattern, ty, value, otherwise }
     }
 
     /// An expression or assignment where a statement or an arm's body starts. There, what follows a

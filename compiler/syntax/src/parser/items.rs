@@ -20,6 +20,7 @@ impl Parser<'_> {
             | Kind::Interface
             | Kind::Impl
             | Kind::Import => true,
+            Kind::Name if self.at_placement_item() || self.at_storage() => true,
             Kind::Name if !next.starts_line => match next.kind {
                 Kind::Name => matches!(self.word(), "type" | "from") && !self.is_word_operator(1),
                 Kind::Str => self.word() == "test",
@@ -41,7 +42,7 @@ impl Parser<'_> {
     pub(super) fn modifiers(&mut self) -> Modifiers {
         let mut modifiers = Modifiers { docs: self.docs(), ..Modifiers::default() };
         loop {
-            if self.is(Kind::Name) {
+            if self.is(Kind::Name) && !self.at_storage() {
                 self.respell_first_word(false);
             }
             if self.is(Kind::At) {
@@ -99,6 +100,7 @@ impl Parser<'_> {
                 ItemKind::Alias(Alias { name, generics, ty: self.ty() })
             }
             (Kind::Import, _) | (_, "from") => self.import()?,
+            (_, "allocate" | "linked") => self.placement_item()?,
             (_, "test") => {
                 self.bump();
                 ItemKind::Test { name: self.string().0, body: self.block() }
@@ -111,10 +113,14 @@ impl Parser<'_> {
                 return None;
             }
         };
-        if self.depth > 0
-            && matches!(kind, ItemKind::Import { .. } | ItemKind::FromImport { .. } | ItemKind::Test { .. })
-        {
-            let what = if matches!(kind, ItemKind::Test { .. }) { "a test" } else { "an import" };
+        let top_level_only = match kind {
+            ItemKind::Import { .. } | ItemKind::FromImport { .. } => Some("an import"),
+            ItemKind::Test { .. } => Some("a test"),
+            ItemKind::Allocate { .. } => Some("`allocate`"),
+            ItemKind::Linked { .. } => Some("`linked`"),
+            _ => None,
+        };
+        if let Some(what) = top_level_only.filter(|_| self.depth > 0) {
             self.report(Diagnostic::error(
                 format!("{what} belongs at the top level"),
                 keyword,
@@ -223,7 +229,9 @@ impl Parser<'_> {
         let path = self.dotted_names("a module's name");
         let alias = |p: &mut Self| p.eat_on_line(Kind::As).then(|| p.name("a name"));
         if !is_from {
-            return Some(ItemKind::Import { path, alias: alias(self) }).filter(|_| !self.failed);
+            let alias = alias(self);
+            let heap = self.eat_word("heap").then(|| self.name("a heap's name"));
+            return Some(ItemKind::Import { path, alias, heap }).filter(|_| !self.failed);
         }
         self.expect(Kind::Import, "`import`");
         if self.is(Kind::Star) {

@@ -15,6 +15,7 @@ mod items;
 mod operands;
 mod operators;
 mod patterns;
+mod placement;
 mod postfix;
 mod types;
 

@@ -43,11 +43,11 @@ impl Parser<'_> {
                 let result = if self.eat_on_line(Kind::Arrow) { self.nested(Self::ty) } else { None };
                 TypeKind::Function { params, result }
             }
-            Kind::OpenBracket => {
+            Kind::OpenBracket => self.fixed_array_type().unwrap_or_else(|| {
                 self.refuse("a type is not written in `[ ]`", "write `Array<T>` or `Map<K, V>`");
                 self.skip();
                 TypeKind::Error
-            }
+            }),
             _ => {
                 self.expected("a type");
                 TypeKind::Error
