@@ -6,12 +6,30 @@ use std::path::Path;
 
 use zyn_compiler::{Files, limits};
 
+use crate::{Permission, Zyn};
+
 /// Reads imports from the file system.
 pub struct Disk;
 
 impl Files for Disk {
     fn read(&self, name: &str) -> io::Result<String> {
         read_source(Path::new(name))
+    }
+}
+
+impl Files for Zyn {
+    fn resolve(&self, importer: &str, path: &[&str]) -> String {
+        let added = format!("<{}>", path.join("."));
+        if self.modules.contains_key(&added) { added } else { Disk.resolve(importer, path) }
+    }
+
+    fn read(&self, name: &str) -> io::Result<String> {
+        self.modules.get(name).map_or_else(|| Disk.read(name), |text| Ok(text.clone()))
+    }
+
+    fn embed(&self, name: &str) -> io::Result<String> {
+        self.require(Permission::Fs, "`embed`").map_err(io::Error::other)?;
+        Disk.read(name)
     }
 }
 

@@ -20,44 +20,65 @@ extern crate self as zyn;
 mod built_in;
 mod bundles;
 pub mod command;
+mod embedding;
 mod evaluate;
 mod files;
+mod limits;
 mod profile;
 mod session;
 mod testing;
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use built_in::BUILT_IN;
 pub use bundles::{BundleError, open_bundle, relocate};
+pub use embedding::Script;
 pub use files::{Disk, read_source};
 pub use profile::{Profile, profile};
 pub use session::{Ending, Entered, Session};
 pub use testing::Tested;
+pub use zyn_bytecode as bytecode;
 pub use zyn_bytecode::{Module, VerifiedModule, disassemble, encode};
 use zyn_compiler::{Column, Library, UnitId};
 pub use zyn_compiler::{
     Diagnostic, EntryOptions, Failure, Memory, Options, Purpose, Report, Test, VALUE, Value,
 };
 use zyn_data::InferredColumn;
+use zyn_embed::Closures;
+pub use zyn_embed::{
+    Arguments, Closure, Error, Function, Instance, InterruptHandle, Reply, Value as ScriptValue,
+};
 pub use zyn_native::{Native, OpenError, Program};
 pub use zyn_plugin::LinkError;
 use zyn_plugin::{Clash, Plugin, Registry};
-pub use zyn_runtime::{Engine, Output, Panic};
+pub use zyn_runtime::{Engine, Limit, Output, Panic, Permission, Permissions, Stop};
 pub use zyn_vm::{LoadError, Outcome, Vm};
 
-/// The language with its standard library.
+/// The units of closures are numbered from here, past those of any registry.
+const FIRST_CLOSURE: UnitId = 3 << 30;
+
+/// An engine: the language with its library, and the limits that its programs run under.
 pub struct Zyn {
     registry: Registry,
+    limits: limits::Limits,
+    closures: Closures,
+    /// Source that can be imported, by the name that messages give it.
+    modules: HashMap<String, String>,
 }
 
 impl Zyn {
+    /// It has no permissions, and no limit on fuel or memory.
     pub fn new() -> Zyn {
-        Zyn { registry: Registry::trusting(&BUILT_IN) }
+        Zyn::of(Registry::trusting(&BUILT_IN))
+    }
+
+    fn of(registry: Registry) -> Zyn {
+        Zyn { registry, limits: Default::default(), closures: Closures::default(), modules: HashMap::new() }
     }
 
     pub fn with_plugins(plugins: &[&'static Plugin]) -> Result<Zyn, Clash> {
-        Ok(Zyn { registry: Registry::new(&[&BUILT_IN, plugins].concat())? })
+        Registry::new(&[&BUILT_IN, plugins].concat()).map(Zyn::of)
     }
 
     /// The exports and the source of its plugins.
@@ -72,7 +93,7 @@ impl Zyn {
         text: String,
         options: Options,
     ) -> (Result<VerifiedModule, Failure>, Report<'_>) {
-        zyn_compiler::compile(name, text, &Disk, self, options)
+        zyn_compiler::compile(name, text, self, self, options)
     }
 
     /// Checks that the library has all that a module imports, as one from a bundle need not.
@@ -87,17 +108,32 @@ impl Zyn {
         args: Vec<String>,
         output: Output,
     ) -> Result<Vm<'m>, LoadError> {
-        Vm::new(module, &self.registry, args, output)
+        let mut vm = Vm::new(module, &self.registry, args, output)?;
+        vm.confine(self.terms());
+        Ok(vm)
     }
 
-    /// Does the same for machine code.
+    /// Translates a module to machine code for this processor, which burns fuel if there is a limit on that.
+    #[cfg(feature = "native")]
+    pub fn compile_native(&self, module: &VerifiedModule) -> Result<Program, Error> {
+        let object = zyn_aot::compile_with(module, zyn_aot::Cpu::Native, self.fuel().is_some());
+        let loaded = object.map_err(|reason| Error::Compile(reason.to_string()))?.load();
+        loaded.map(|(program, _)| program).map_err(|reason| Error::Load(reason.to_string()))
+    }
+
+    /// Makes machine code ready to run.
     pub fn load_native<'p>(
         &self,
         program: &'p Program,
         args: Vec<String>,
         output: Output,
     ) -> Result<Native<'p>, LoadError> {
-        Native::new(program, &self.registry, args, output)
+        if self.fuel().is_some() && !program.is_metered() {
+            return Err(LoadError::NotMetered);
+        }
+        let mut native = Native::new(program, &self.registry, args, output)?;
+        native.confine(self.terms());
+        Ok(native)
     }
 }
 
@@ -109,18 +145,29 @@ impl Default for Zyn {
 
 impl Library for Zyn {
     fn find(&self, key: &str) -> Option<UnitId> {
-        self.registry.find(key)
+        let closure = |name| self.closures.names().position(|known| known == name);
+        let closure =
+            key.strip_prefix("def:").and_then(closure).map(|number| FIRST_CLOSURE + number as UnitId);
+        closure.or_else(|| self.registry.find(key))
     }
 
     fn source(&self, unit: UnitId) -> (String, Cow<'static, str>) {
-        self.registry.source(unit)
+        match unit.checked_sub(FIRST_CLOSURE).and_then(|number| self.closures.declaration(number as usize)) {
+            Some((name, text)) => (format!("<def:{name}>"), text.into()),
+            None => self.registry.source(unit),
+        }
     }
 
     fn keys(&self) -> Vec<String> {
-        self.registry.keys()
+        self.registry
+            .keys()
+            .into_iter()
+            .chain(self.closures.names().map(|name| format!("def:{name}")))
+            .collect()
     }
 
     fn infer_row(&self, path: &str, options: &[(String, String)]) -> Result<Vec<Column>, String> {
+        self.require(Permission::Fs, &format!("reading `{path}`"))?;
         let column = |InferredColumn { name, ty, is_optional }| Column { name, ty, is_optional };
         Ok(zyn_data::infer_columns(path, options)?.into_iter().map(column).collect())
     }

@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use zyn_compiler::{Checked, Diagnostic, EntryOptions, FINISHED, Options, Program, Ty, Value};
 use zyn_runtime::{INTERRUPTED, Output, Panic};
 
-use crate::{Disk, Zyn};
+use crate::Zyn;
 
 pub struct Session<'z> {
     zyn: &'z Zyn,
@@ -52,8 +52,8 @@ impl Zyn {
         Session {
             zyn: self,
             options,
-            compiler: zyn_compiler::Session::new(&Disk, self, options),
-            vm: zyn_vm::Session::new(output),
+            compiler: zyn_compiler::Session::new(self, self, options),
+            vm: zyn_vm::Session::new(output, self.terms()),
         }
     }
 }
@@ -141,7 +141,7 @@ impl<'z> Session<'z> {
 
     /// Forgets every name and value, and runs no destructor.
     pub fn reset(&mut self) {
-        self.compiler = zyn_compiler::Session::new(&Disk, self.zyn, self.options);
+        self.compiler = zyn_compiler::Session::new(self.zyn, self.zyn, self.options);
         self.vm.reset();
     }
 

@@ -60,7 +60,8 @@ fn replay(zyn: &Zyn, name: &str, text: &str) -> Option<String> {
 #[test]
 fn scripts_print_the_same_a_statement_at_a_time() {
     let step = env::var("ZYN_REPLAY_STEP").map_or(10, |step| step.parse().unwrap());
-    let (zyn, mut compared, mut differences) = (Zyn::new(), 0, Vec::new());
+    let (mut zyn, mut compared, mut differences) = (Zyn::new(), 0, Vec::new());
+    zyn.allow(zyn::Permissions::ALL);
     for path in scripts(Path::new("tests/scripts")).into_iter().step_by(step) {
         let (name, text) = (path.to_string_lossy(), fs::read_to_string(&path).unwrap_or_default());
         // These depend on the process, on the folder, or on the end of a file.

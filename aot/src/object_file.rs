@@ -47,8 +47,13 @@ impl ObjectFile {
 }
 
 pub fn compile(module: &VerifiedModule, cpu: Cpu) -> Result<ObjectFile, Error> {
+    compile_with(module, cpu, false)
+}
+
+/// Only metered code can run under a limit on fuel.
+pub fn compile_with(module: &VerifiedModule, cpu: Cpu, is_metered: bool) -> Result<ObjectFile, Error> {
     let target = Target::new(cpu)?;
-    let functions = compile_functions(module, &target)?;
+    let functions = compile_functions(module, &target, is_metered)?;
     if functions.values().map(|function| function.bytes.len() as u64 + FUNCTION_ALIGNMENT).sum::<u64>()
         > 1 << 30
     {
@@ -57,7 +62,7 @@ pub fn compile(module: &VerifiedModule, cpu: Cpu) -> Result<ObjectFile, Error> {
     let (mut product, ids) = gather(&target, module, &functions)?;
 
     let extensions = target.extensions.iter().map(|&name| name.to_owned()).collect();
-    let mut description = Description { extensions, ..Description::default() };
+    let mut description = Description { extensions, is_metered, ..Description::default() };
     for (callee, Compiled { frame, points, .. }) in functions {
         let start = product.object.symbol(product.function_symbol(ids[&callee])).value as u32;
         let placed = |point: StopPoint| StopPoint { return_address: start + point.return_address, ..point };
@@ -71,14 +76,25 @@ pub fn compile(module: &VerifiedModule, cpu: Cpu) -> Result<ObjectFile, Error> {
 }
 
 pub fn disassemble(module: &VerifiedModule, cpu: Cpu) -> Result<String, Error> {
-    Ok(listing(module, &compile_functions(module, &Target::new(cpu)?)?))
+    Ok(listing(module, &compile_functions(module, &Target::new(cpu)?, false)?))
 }
 
 /// Those of the module in order, and then the stubs that they call.
-fn compile_functions(module: &VerifiedModule, target: &Target) -> Result<BTreeMap<Callee, Compiled>, Error> {
+fn compile_functions(
+    module: &VerifiedModule,
+    target: &Target,
+    is_metered: bool,
+) -> Result<BTreeMap<Callee, Compiled>, Error> {
     let table = Table::new(module).ok_or_else(|| Error::TooLarge("the table of methods".into()))?;
     let rounds = target.extensions.contains(&"sse4.1");
-    let unit = Unit { module, isa: &*target.isa, table, rounds, runs_once: functions_that_run_once(module) };
+    let unit = Unit {
+        module,
+        isa: &*target.isa,
+        table,
+        rounds,
+        is_metered,
+        runs_once: functions_that_run_once(module),
+    };
     let (mut compiler, mut functions) = (Compiler::new(&unit), BTreeMap::new());
     for callee in (0..unit.module.functions.len() as u32).map(|id| Callee::Function(FunctionId(id))) {
         functions.insert(callee, compiler.compile(callee)?);

@@ -5,6 +5,7 @@
 //! proves it. Any reference may be null; reaching through null is a panic.
 #![deny(unsafe_code)]
 
+pub mod build;
 mod bundle;
 mod disassemble;
 mod field;

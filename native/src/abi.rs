@@ -7,7 +7,7 @@ use zyn_bytecode::{ConstantId, ImportId, Module, SelectorId, Signature};
 
 /// Code runs only with a host that has the same text. The number goes up with any change to this module,
 /// to the description, or to the runtime's layouts.
-pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+native.2");
+pub const VERSION: &str = concat!(env!("CARGO_PKG_VERSION"), "+native.3");
 
 /// Whether machine code can be made and run on this platform.
 pub const SUPPORTED: bool = cfg!(all(target_arch = "x86_64", target_os = "linux"));
@@ -53,6 +53,8 @@ pub enum Word {
     EmptySequence,
     /// The result of a helper that was called with every register preserved.
     HelperResult,
+    /// Metered code burns its fuel here, and not in the context.
+    Tank,
     /// `fn(value, object, frame) -> !`, which ends the run. The first two are those of a
     /// [`Failure`](zyn_runtime::Failure), and `frame` is that of a function called by the failing one.
     Leave,
@@ -93,10 +95,12 @@ pub enum Helper {
     Truncate,
     /// Takes and gives the bits of floats.
     Remainder,
+    /// Takes a tank that is below zero, and gives it refilled, or as it was if the program has to stop.
+    Refuel,
 }
 
 impl Helper {
-    pub const ALL: [Helper; 9] = [
+    pub const ALL: [Helper; 10] = [
         Helper::Retain,
         Helper::Release,
         Helper::Destroy,
@@ -106,6 +110,7 @@ impl Helper {
         Helper::Grow,
         Helper::Truncate,
         Helper::Remainder,
+        Helper::Refuel,
     ];
 
     /// In bytes.

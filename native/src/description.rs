@@ -14,6 +14,8 @@ use crate::abi::VERSION;
 pub struct Description {
     /// The extensions of the instruction set that the code may use, as Rust names them.
     pub extensions: Vec<String>,
+    /// Whether the code burns fuel.
+    pub is_metered: bool,
     /// One for each function of the module.
     pub functions: Vec<FunctionFrame>,
     /// By rising address.
@@ -46,6 +48,7 @@ impl Description {
         out.bytes(VERSION.as_bytes());
         out.bytes(bundle);
         out.list(&self.extensions, |out, name| out.bytes(name.as_bytes()));
+        out.word(self.is_metered.into());
         out.list(&self.functions, |out, function| {
             out.pair(function.start, function.frame_bytes);
             out.list(&function.roots, |out, &(reg, depth)| out.pair(reg.0, depth));
@@ -72,6 +75,7 @@ impl Description {
     fn read<'b>(input: &mut Reader<'b>) -> Option<(Description, &'b [u8])> {
         let bundle = input.bytes()?;
         let extensions = input.list(Reader::text)?;
+        let is_metered = input.word()? != 0;
         let functions = input.list(|input| {
             let (start, frame_bytes) = input.pair()?;
             let roots = input.list(|input| input.pair().map(|(reg, depth)| (Reg(reg), depth)))?;
@@ -82,7 +86,7 @@ impl Description {
             let failure = *Failure::ALL.get(failure as usize)?;
             Some(StopPoint { return_address, function: FunctionId(function), instruction, failure })
         })?;
-        Some((Description { extensions, functions, points }, bundle))
+        Some((Description { extensions, is_metered, functions, points }, bundle))
     }
 }
 
@@ -138,6 +142,7 @@ fn a_description_survives_storage_and_a_cut_one_is_refused() {
     let point = |failure| StopPoint { return_address: 40, function: FunctionId(1), instruction: 7, failure };
     let description = Description {
         extensions: vec!["avx2".into()],
+        is_metered: true,
         functions: vec![FunctionFrame { start: 32, frame_bytes: 48, roots: vec![(Reg(3), 16)] }],
         points: Failure::ALL.map(point).into(),
     };

@@ -169,9 +169,11 @@ impl Engine for Native<'_> {
         self.set(Word::Context.offset(), &raw const self.context);
         self.set(Word::FreeLists.offset(), self.context.heap().free_lists());
         self.set(Word::FailedFrame.offset(), ptr::null::<Link>());
+        self.table[Word::Tank as usize] = self.context.tank().get() as u64;
         let top = self.stack.as_mut_ptr().wrapping_add(self.stack.len() & !15);
         // SAFETY: the function takes nothing, the table is filled as the code expects, and the stack is idle.
         let status = unsafe { processor::enter(self.table.as_mut_ptr(), self.code_of(function), top) };
+        self.context.tank().set(self.get(Word::Tank) as i64);
         match self.get(Word::FailedFrame) {
             0 => Ok(status),
             // SAFETY: `leave` has just recorded this frame.

@@ -27,6 +27,12 @@ extern "C" fn remainder(_: &Context, a: u64, b: u64) -> u64 {
     FloatOp::Rem.apply(f64::from_bits(a), f64::from_bits(b)).to_bits()
 }
 
+extern "C" fn refuel(context: &Context, tank: u64, _: u64) -> u64 {
+    context.tank().set(tank as i64);
+    context.refuel();
+    context.tank().get() as u64
+}
+
 pub fn function(helper: Helper) -> HelperFn {
     match helper {
         Helper::Retain => helper!(|_, object, _| {
@@ -52,5 +58,6 @@ pub fn function(helper: Helper) -> HelperFn {
             0
         }),
         Helper::Remainder => remainder,
+        Helper::Refuel => refuel,
     }
 }

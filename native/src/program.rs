@@ -95,6 +95,10 @@ impl Program {
         Ok(Program { code, description, module: module.ok_or(OpenError::Damaged)?, _memory: memory })
     }
 
+    pub fn is_metered(&self) -> bool {
+        self.description.is_metered
+    }
+
     pub fn module(&self) -> &VerifiedModule {
         &self.module
     }

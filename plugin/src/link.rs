@@ -35,12 +35,15 @@ impl error::Error for LinkError {}
 pub enum LoadError {
     Link(LinkError),
     OutOfMemory,
+    /// There is a limit on fuel, and the machine code burns none.
+    NotMetered,
 }
 
 impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             LoadError::Link(error) => error.fmt(f),
+            LoadError::NotMetered => f.write_str("this machine code was built without a limit on fuel"),
             LoadError::OutOfMemory => f.write_str("there is not enough memory to start the program"),
         }
     }

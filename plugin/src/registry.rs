@@ -107,13 +107,14 @@ impl Registry {
 
     /// Like [`link`](Self::link), for the imports from `first` on.
     pub fn link_from(&self, module: &Module, first: usize) -> Result<Vec<NativeFn>, LinkError> {
-        let link_one = |import: &zyn_bytecode::Import| {
-            let missing = || LinkError::Missing { symbol: import.symbol.clone() };
-            let (export, plugin) = self.export(&import.symbol).ok_or_else(missing)?;
-            link::check(module, import, plugin.name, &export.describe())?;
-            Ok(export.function)
-        };
-        module.imports[first..].iter().map(link_one).collect()
+        module.imports[first..].iter().map(|import| self.link_import(module, import)).collect()
+    }
+
+    pub fn link_import(&self, module: &Module, import: &zyn_bytecode::Import) -> Result<NativeFn, LinkError> {
+        let missing = || LinkError::Missing { symbol: import.symbol.clone() };
+        let (export, plugin) = self.export(&import.symbol).ok_or_else(missing)?;
+        link::check(module, import, plugin.name, &export.describe())?;
+        Ok(export.function)
     }
 
     /// The unit for a key: `core`, `type:NAME`, `def:NAME` or `module:NAME`.

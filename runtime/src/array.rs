@@ -115,6 +115,19 @@ impl<'h> Array<'h> {
         unsafe { slice::from_raw_parts(self.at(0).cast(), self.len() * (self.info.size / 8)) }
     }
 
+    /// Where the next element goes, if there is room for it.
+    pub fn spare_words(&mut self) -> *mut u64 {
+        self.at(self.len()).cast()
+    }
+
+    /// # Safety
+    /// There is room for that many elements, and the new ones have been written and own their references.
+    #[inline]
+    pub unsafe fn set_len(&mut self, len: usize) {
+        // SAFETY: the handle keeps the array alive, and no other handle sees it.
+        unsafe { (*self.object.raw.sequence()).len = len };
+    }
+
     /// The text in one slot of an element. Fails unless that is a string.
     #[inline]
     pub fn str_at(&self, index: usize, slot: usize) -> Result<&str, Stop> {

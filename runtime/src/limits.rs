@@ -158,6 +158,12 @@ impl Context {
         drawn.map(|fuel| self.tank().set(fuel as i64)).is_some()
     }
 
+    /// For work that no metered code counts.
+    pub fn burn(&self, fuel: u32) -> Result<(), Stop> {
+        self.tank().update(|tank| tank.saturating_sub(fuel.into()));
+        if self.refuel() { Ok(()) } else { Err(self.failed_poll()) }
+    }
+
     /// Gives the program all its fuel again.
     #[inline]
     pub fn renew_fuel(&self) {
@@ -175,11 +181,6 @@ impl Context {
         Some(meter.left.load(Relaxed).saturating_add_signed(self.tank().get()))
     }
 
-    /// Whether metered code would stop at once, so that no destructor can run.
-    pub fn is_spent(&self) -> bool {
-        self.is_interrupted() || self.fuel_left() == Some(0)
-    }
-
     /// Why a poll failed.
     pub(crate) fn failed_poll(&self) -> Stop {
         match self.terms().meter.as_ref().and_then(|meter| meter.fuel) {
@@ -188,6 +189,12 @@ impl Context {
             }
             _ => self.stop_at(Limit::Interrupt, INTERRUPTED.into()),
         }
+    }
+
+    /// Makes a stop for want of memory name the limit, if that was its cause.
+    #[cold]
+    pub fn name_limit(&self, stop: Stop) -> Stop {
+        stop
     }
 
     #[cold]

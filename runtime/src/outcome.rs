@@ -29,7 +29,7 @@ pub trait Engine {
         while let Err((stop, trace)) = stopped
             && outcome.record(stop, trace)
             && let Some(cleanup) = cleanup
-            && !self.context().is_spent()
+            && self.context().burn(1).is_ok()
         {
             self.context().heap().order_doomed();
             stopped = self.call(cleanup).map(drop);

@@ -66,7 +66,11 @@ impl<'m, Key: Hash + Eq> Unwinder<'m, Key> {
                 Stage::Entering | Stage::Failing => module.owned_at(function, instruction),
                 Stage::Calling => module.owned_during_call(function, instruction),
             };
-            let site = module.functions[function.index()].site_at(instruction);
+            let code = &module.functions[function.index()];
+            // A poll stops anywhere, and is reported at the next place that has a site.
+            let next = code.sites.partition_point(|site| site.0 < instruction);
+            let near = code.sites.get(next).or(code.sites.last()).filter(|_| stage == Stage::Failing);
+            let site = code.site_at(instruction).or(near.map(|site| site.1));
             FrameMap {
                 owned: owned.into_iter().map(offset).collect(),
                 site: site.filter(|_| stage != Stage::Entering),

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::limits::Limits;
+
 /// The names of the [`Command`]s, known without building clap's parser.
 pub const COMMANDS: [&str; 11] =
     ["run", "compile", "build", "check", "dis", "explain", "test", "fmt", "lsp", "completions", "help"];
@@ -35,8 +37,13 @@ pub enum Command {
         /// Where to write it [default: FILE with the extension `.zbc`]
         #[arg(short, long, value_name = "OUT")]
         output: Option<PathBuf>,
+        /// Keep the `pub` functions of FILE, for a Rust program to call
+        #[arg(long)]
+        exports: bool,
         #[command(flatten)]
         compiler: Compiler,
+        #[command(flatten)]
+        limits: Limits,
     },
     /// Translate a program, from source or from a bundle, to an executable
     Build(Build),
@@ -47,6 +54,8 @@ pub enum Command {
         /// Print them on standard output, as one JSON object to a line
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        limits: Limits,
         #[command(flatten)]
         compiler: Compiler,
     },
@@ -86,6 +95,8 @@ pub enum Command {
 pub struct Run {
     #[command(flatten)]
     pub compiler: Compiler,
+    #[command(flatten)]
+    pub limits: Limits,
     /// Translate the program to machine code first
     #[arg(long)]
     pub native: bool,

@@ -9,6 +9,7 @@ mod ending;
 #[cfg(feature = "editor")]
 mod format;
 mod input;
+mod limits;
 #[cfg_attr(not(feature = "native"), path = "no_native.rs")]
 mod native;
 mod output;
@@ -28,7 +29,7 @@ use input::BUNDLE_EXTENSION;
 pub use mimalloc::MiMalloc as Allocator;
 use output::Destination;
 use status::{REFUSED, Step, error};
-use zyn::{Options, Zyn};
+use zyn::{Options, Purpose, Zyn};
 use zyn_plugin::Plugin;
 
 /// The whole of the `zyn` command, with these plugins beside the standard library.
@@ -39,16 +40,20 @@ pub fn main(plugins: &[&'static Plugin]) -> ExitCode {
 }
 
 /// Gives the exit status.
-fn execute(zyn: Zyn, command: Command) -> u8 {
+fn execute(mut zyn: Zyn, command: Command) -> u8 {
+    limits::impose(&command, &mut zyn);
     let zyn = ManuallyDrop::new(zyn);
     let outcome =
         match command {
             #[cfg(feature = "repl")]
             Command::Repl => repl::run(),
             Command::Run(request) => run::run(&zyn, request),
-            Command::Compile { file, output, compiler } => bundle(&zyn, &file, output, compiler.options()),
+            Command::Compile { file, output, exports, compiler, .. } => {
+                let purpose = if exports { Purpose::Embed } else { Purpose::Run };
+                bundle(&zyn, &file, output, Options { purpose, ..compiler.options() })
+            }
             Command::Build(request) => native::build(&zyn, request),
-            Command::Check { files, json, compiler } => {
+            Command::Check { files, json, compiler, .. } => {
                 let options = Options { advise: true, ..compiler.options() };
                 let statuses = files.iter().filter_map(|file| match json {
                     true => editor::check_to_json(&zyn, file, options).err(),

@@ -42,8 +42,9 @@ pub fn build(zyn: &Zyn, Build { file, output, emit, cpu, compiler }: Build) -> S
 }
 
 /// The code will not leave this machine, so it may use all that the processor has.
-pub fn in_memory(module: &VerifiedModule, cpu: Option<Cpu>) -> Step<Program> {
-    let object = zyn_aot::compile(module, cpu.unwrap_or(Cpu::Native).into()).map_err(failed)?;
+pub fn in_memory(zyn: &Zyn, module: &VerifiedModule, cpu: Option<Cpu>) -> Step<Program> {
+    let object = zyn_aot::compile_with(module, cpu.unwrap_or(Cpu::Native).into(), zyn.fuel().is_some())
+        .map_err(failed)?;
     let (program, symbols) = object
         .load()
         .map_err(|reason| error(FAILED, format_args!("cannot map the machine code: {reason}")))?;

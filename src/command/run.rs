@@ -3,11 +3,11 @@
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
-use zyn::{Options, Output, Program, Purpose, Zyn};
+use zyn::{Options, Output, Permissions, Program, Purpose, Zyn};
 
 use super::arguments::Run;
 use super::ending::{program_arguments, run_to_end};
-use super::status::{Step, tell};
+use super::status::{REFUSED, Step, error, tell};
 use super::{input, native, profile};
 
 pub fn run(zyn: &Zyn, request: Run) -> Step<u8> {
@@ -27,13 +27,17 @@ pub fn run(zyn: &Zyn, request: Run) -> Step<u8> {
         let file = PathBuf::from(words.next().unwrap_or_default());
         let args = program_arguments(words)?;
         if input::is_library(&file) {
+            if zyn.permissions() != Permissions::ALL || zyn.fuel().is_some() || zyn.max_memory().is_some() {
+                let reason = "is machine code, which `--deny`, `--fuel` and `--max-memory` cannot bind";
+                return Err(error(REFUSED, format_args!("`{}` {reason}", file.display())));
+            }
             return run_native(input::load_library(&file)?, args);
         }
         (input::load(zyn, &file, options)?, args)
     };
     let module = ManuallyDrop::new(module);
     if request.native {
-        return run_native(native::in_memory(&module, request.cpu)?, args);
+        return run_native(native::in_memory(zyn, &module, request.cpu)?, args);
     }
     match zyn.load(&module, args, Output::standard()) {
         Ok(vm) if request.profile => {

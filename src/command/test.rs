@@ -21,6 +21,8 @@ pub struct Test {
     filter: Vec<String>,
     #[command(flatten)]
     compiler: Compiler,
+    #[command(flatten)]
+    pub limits: super::limits::Limits,
 }
 
 #[derive(Default)]

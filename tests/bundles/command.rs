@@ -73,7 +73,8 @@ fn the_bytes_do_not_depend_on_where_the_source_is() {
 /// Each process has its own hash seeds and addresses, so this one and `zyn` would disagree if they mattered.
 #[test]
 fn every_script_compiles_to_the_same_bytes_twice() {
-    let (folder, compiler) = (tempfile::tempdir().unwrap(), zyn::Zyn::new());
+    let (folder, mut compiler) = (tempfile::tempdir().unwrap(), zyn::Zyn::new());
+    compiler.allow(::zyn::Permissions::ALL);
     let bundle = folder.path().join("out.zbc");
     for script in valid_scripts() {
         let name = script.file_name().unwrap().to_str().unwrap();

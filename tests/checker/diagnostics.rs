@@ -23,7 +23,8 @@ impl Files for Modules {
 
 /// The number of a program's diagnostics, and their text.
 fn diagnose(program: &str) -> (usize, String) {
-    let (zyn, text) = (Zyn::new(), format!("{}\n", program.trim_end()));
+    let (mut zyn, text) = (Zyn::new(), format!("{}\n", program.trim_end()));
+    zyn.allow(zyn::Permissions::ALL);
     let (_, report) = zyn_compiler::compile(
         "test.zyn".into(),
         text,

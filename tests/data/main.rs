@@ -38,7 +38,8 @@ impl Folder {
 
     /// In the script, `@/` stands for the folder. In what comes back it is left out.
     fn run(&self, script: &str) -> Ran {
-        let (zyn, folder) = (Zyn::new(), format!("{}/", self.0.path().display()));
+        let (mut zyn, folder) = (Zyn::new(), format!("{}/", self.0.path().display()));
+        zyn.allow(zyn::Permissions::ALL);
         let (module, report) =
             zyn.compile("test.zyn".into(), script.replace("@/", &folder), Options::default());
         let Ok(module) = module else {

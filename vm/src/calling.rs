@@ -1,7 +1,7 @@
 //! Calls from the host to any function, with arguments and results.
 
 use zyn_bytecode::FunctionId;
-use zyn_runtime::{Stop, Trace};
+use zyn_runtime::{Context, Stop, Trace};
 
 use crate::code::Code;
 use crate::{Vm, translate};
@@ -21,6 +21,11 @@ impl Launcher {
 }
 
 impl Vm<'_> {
+    #[inline(always)]
+    pub fn shared_context(&self) -> &Context {
+        &self.machine.context
+    }
+
     /// `None` if the stack has no room for the function's arguments and results.
     pub fn launcher(&self, function: FunctionId) -> Option<Launcher> {
         let (code, offset) = translate::receiving_launcher(&self.machine, function);

@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 
 use zyn_bytecode::{Addition, Extent, GlobalId, VerifiedModule, verify};
 use zyn_plugin::{LoadError, Registry};
-use zyn_runtime::{Context, NativeFn, OutOfMemory, Outcome, Output};
+use zyn_runtime::{Context, NativeFn, OutOfMemory, Outcome, Output, Terms};
 
 use crate::Vm;
 use crate::machine::Machine;
@@ -23,6 +23,7 @@ pub struct Session {
     /// Until the first run.
     output: Option<Output>,
     interrupt: Arc<AtomicBool>,
+    terms: Terms,
 }
 
 struct Loaded {
@@ -34,8 +35,9 @@ struct Loaded {
 }
 
 impl Session {
-    pub fn new(output: Output) -> Session {
-        Session { output: Some(output), ..Session::default() }
+    /// Each entry has the whole of the fuel.
+    pub fn new(output: Output, terms: Terms) -> Session {
+        Session { output: Some(output), terms, ..Session::default() }
     }
 
     /// Forgets the program. The interrupt stays the same flag.
@@ -102,6 +104,8 @@ impl Session {
         let machine =
             unsafe { Machine::resume(&module, natives, context, stack, Some(self.interrupt.clone())) };
         let mut vm = Vm { machine };
+        vm.confine(self.terms.clone());
+        vm.shared_context().renew_fuel();
         let outcome = vm.run();
         let Machine { mut context, natives, stack, .. } = vm.machine;
         for saved in saved {

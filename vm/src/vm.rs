@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU32;
 
 use zyn_bytecode::{FunctionId, Module, VerifiedModule};
 use zyn_plugin::{LoadError, Registry};
-use zyn_runtime::{Context, Engine, Object, OutOfMemory, Outcome, Output, Ref, Stop, Terms, Trace};
+use zyn_runtime::{Context, Engine, NativeFn, Object, OutOfMemory, Outcome, Output, Ref, Stop, Terms, Trace};
 
 use crate::machine::Machine;
 
@@ -25,7 +25,19 @@ impl<'m> Vm<'m> {
     ) -> Result<Vm<'m>, LoadError> {
         let natives = registry.link(module).map_err(LoadError::Link)?;
         // SAFETY: the registry has checked each function against its import.
-        let machine = unsafe { Machine::new(module, natives.into(), args, output) };
+        unsafe { Vm::linked(module, natives.into(), args, output) }
+    }
+
+    /// # Safety
+    /// `natives` has a function for each import, which keeps to that import's signature.
+    pub unsafe fn linked(
+        module: &'m VerifiedModule,
+        natives: Box<[NativeFn]>,
+        args: Vec<String>,
+        output: Output,
+    ) -> Result<Vm<'m>, LoadError> {
+        // SAFETY: the caller vouches for the natives.
+        let machine = unsafe { Machine::new(module, natives, args, output) };
         Ok(Vm { machine: machine.map_err(|OutOfMemory| LoadError::OutOfMemory)? })
     }
 

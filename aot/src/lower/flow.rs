@@ -58,6 +58,9 @@ impl Lowering<'_> {
         for index in node.code.clone() {
             let instr = &code[index as usize];
             self.index = index;
+            if self.charges.get(index as usize) == Some(&true) {
+                self.burn_fuel();
+            }
             self.store_roots_before(instr);
             self.instruction(instr);
             self.note_new_roots(instr);

@@ -8,6 +8,7 @@ mod calls;
 mod checks;
 mod counts;
 mod flow;
+mod fuel;
 mod objects;
 mod roots;
 mod scalars;
@@ -35,6 +36,7 @@ pub struct Unit<'m> {
     pub table: Table,
     /// Whether the processor can round a float in one instruction.
     pub rounds: bool,
+    pub is_metered: bool,
     /// By function.
     pub runs_once: Vec<bool>,
 }
@@ -69,6 +71,8 @@ struct Lowering<'a> {
     /// Both by instruction.
     in_simple_loop: Vec<bool>,
     compact: Vec<bool>,
+    /// By instruction, and empty unless the code is metered.
+    charges: Vec<bool>,
     /// The instruction that is being lowered, and what holds before it.
     index: u32,
     facts: Facts,
@@ -96,6 +100,7 @@ pub fn lower(
         blocks: Vec::new(),
         in_simple_loop: plan.in_simple_loops(),
         compact: compact_instructions(plan.tracker.function, unit.runs_once[id.index()]),
+        charges: if unit.is_metered { fuel::charges(plan.tracker.function) } else { Vec::new() },
         index: 0,
         facts: Facts::default(),
         is_cold: false,

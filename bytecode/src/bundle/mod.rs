@@ -55,7 +55,7 @@ macro_rules! table_sections {
             Ok(())
         }
 
-        fn without_tables(memory: Memory, entry: FunctionId, cleanup: Option<FunctionId>) -> Module {
+        pub(crate) fn without_tables(memory: Memory, entry: FunctionId, cleanup: Option<FunctionId>) -> Module {
             Module { $($table: Vec::new(),)* memory, entry, cleanup, placement: Default::default() }
         }
     };

@@ -42,4 +42,9 @@ pub trait Files {
 
     /// The text of a file that `resolve` named.
     fn read(&self, name: &str) -> io::Result<String>;
+
+    /// The text of a file for `embed`, which may lie anywhere.
+    fn embed(&self, name: &str) -> io::Result<String> {
+        self.read(name)
+    }
 }

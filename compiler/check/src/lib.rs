@@ -33,6 +33,7 @@ mod terms;
 mod warnings;
 
 pub use host::{Column, Files, Library, UnitId};
+pub use library::is_language_name;
 pub use program::{Checked, check, check_library};
 pub use queries::{CURSOR, Documentation, Kind, Named, Target, check_with_index};
 pub use session::{EntryFacts, EntryOptions, VALUE};

@@ -26,6 +26,11 @@ const LANGUAGE_NAMES: [(&str, Item); 15] = [
     ("assert", Item::Special(Special::Assert)),
 ];
 
+/// Whether every program knows the name without the library declaring it.
+pub fn is_language_name(name: &str) -> bool {
+    LANGUAGE_NAMES.iter().any(|known| known.0 == name) || matches!(name, "Some" | "None" | "Ok" | "Err")
+}
+
 impl Checker<'_> {
     pub fn load_core(&mut self) {
         for (name, item) in LANGUAGE_NAMES {

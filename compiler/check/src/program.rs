@@ -159,6 +159,19 @@ impl Program for Checked<'_> {
         self.user_functions().into_iter().filter(is_test).collect()
     }
 
+    fn public_functions(&mut self) -> Vec<FunctionId> {
+        let main_file = self.0.top_level.last().map(|id| self.0.functions[id.index()].span.file);
+        let mut functions = self.user_functions();
+        functions.retain(|&id| {
+            let function = &self.0.functions[id.index()];
+            matches!((function.source, function.owner), (Source::Written(_), Owner::Free))
+                && function.is_pub
+                && Some(function.span.file) == main_file
+                && self.0.signature(id).generics.names.is_empty()
+        });
+        functions
+    }
+
     fn is_library_function(&self, id: FunctionId) -> bool {
         self.0.is_library(self.0.functions[id.index()].home)
     }

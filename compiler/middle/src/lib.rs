@@ -15,7 +15,7 @@ mod session;
 pub use comptime::{Evaluator, Fold, Job, Unevaluated};
 pub use lower::FINISHED;
 pub use session::{CompiledEntry, Entry, Session};
-use zyn_bytecode::{Extent, FunctionId, Memory, Module};
+use zyn_bytecode::{Exported, Extent, FunctionId, Memory, Module};
 use zyn_source::{Diagnostic, limits};
 use zyn_types::Program;
 
@@ -27,6 +27,8 @@ pub enum Purpose {
     Profile,
     /// The entry runs no `main` and drops no global. It gives [`FINISHED`], and so does each test.
     Test,
+    /// The entry drops no global, and the module exports the `pub` functions of the main file.
+    Embed,
 }
 
 #[derive(Clone, Debug)]
@@ -71,7 +73,9 @@ pub fn compile(
     let folds = comptime::settle(&mut unit, program.sources(), options, evaluator)?;
     unit.memory = options.memory;
     opt::prepare(&mut unit, options.optimize);
-    let module = emit::emit(&mut unit, program.sources(), Extent::default()).tables;
+    let mut module = emit::emit(&mut unit, program.sources(), Extent::default()).tables;
+    let exports = unit.roots.drain(..unit.exports.len()).zip(unit.exports);
+    module.exports = exports.map(|(function, (name, ty))| Exported { name, ty, function }).collect();
     let test = |function: FunctionId| {
         let title = &module.functions[function.index()].name;
         Test {

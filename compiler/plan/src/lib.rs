@@ -192,6 +192,10 @@ impl Program for Plan<'_> {
         self.analysis.program.tests()
     }
 
+    fn public_functions(&mut self) -> Vec<FunctionId> {
+        self.analysis.program.public_functions()
+    }
+
     fn is_library_function(&self, id: FunctionId) -> bool {
         id.index() < FIRST_COPY && self.analysis.program.is_library_function(id)
     }

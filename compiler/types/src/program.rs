@@ -143,6 +143,8 @@ pub trait Program {
     fn user_functions(&self) -> Vec<FunctionId>;
     /// The `test` blocks of the main file. Each takes nothing and gives `()`, and has its name.
     fn tests(&self) -> Vec<FunctionId>;
+    /// The `pub` functions of the main file that have no type parameters.
+    fn public_functions(&mut self) -> Vec<FunctionId>;
     fn is_library_function(&self, id: FunctionId) -> bool;
     /// Of a `Comptime`'s value, or of the value of one of its inputs. Only a planned program knows any.
     fn inputs(&mut self, _function: FunctionId, _value: ExprId) -> Vec<Input> {

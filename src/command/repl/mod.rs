@@ -46,7 +46,9 @@ struct Repl<'z> {
 }
 
 pub fn run() -> Step<u8> {
-    let zyn = ManuallyDrop::new(Zyn::with_plugins(&[&REPL]).map_err(|clash| error(INTERNAL_ERROR, clash))?);
+    let mut zyn =
+        ManuallyDrop::new(Zyn::with_plugins(&[&REPL]).map_err(|clash| error(INTERNAL_ERROR, clash))?);
+    zyn.allow(zyn::Permissions::ALL);
     let session = zyn.session(Options::default(), Output::standard());
     console::install(session.interrupt());
     let repl = Repl { session, window: None, entries: 0, accepted: Vec::new(), has_fresh_value: false };

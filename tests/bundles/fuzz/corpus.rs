@@ -21,7 +21,8 @@ pub struct Corpus {
 impl Corpus {
     /// The released bundle, which has most imports, and the test scripts, of which every other one is optimised.
     pub fn compile() -> Corpus {
-        let zyn = Zyn::new();
+        let mut zyn = Zyn::new();
+        zyn.allow(zyn::Permissions::ALL);
         let mut modules = vec![decode(include_bytes!("../released/v1.zbc")).unwrap()];
         for (index, script) in valid_scripts().iter().enumerate() {
             let (name, text) = (script.display().to_string(), fs::read_to_string(script).unwrap());

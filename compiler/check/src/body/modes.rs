@@ -134,7 +134,7 @@ impl Checker<'_> {
             .with_file_name(&*name)
             .to_string_lossy()
             .into_owned();
-        match self.files.map(|files| files.read(&file)) {
+        match self.files.map(|files| files.embed(&file)) {
             Some(Ok(text)) => self.string(text.into(), span),
             failure => {
                 let reason = failure.and_then(Result::err).map(|error| error.to_string()).unwrap_or_default();

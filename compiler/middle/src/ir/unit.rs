@@ -60,6 +60,8 @@ pub struct Unit {
     pub memory: Memory,
     /// Functions that the host calls, beside the entry and the cleanup. Emission gives them their new numbers.
     pub roots: Vec<FunctionId>,
+    /// The name and the type of each root, for [`Purpose::Embed`].
+    pub exports: Vec<(String, String)>,
     pub imports: Vec<Import>,
     pub impure_imports: Vec<ImportId>,
     pub constant_sites: Vec<ConstantSite>,
@@ -85,6 +87,11 @@ pub struct Unit {
 
 impl Unit {
     pub const ENTRY: FunctionId = FunctionId(0);
+
+    /// Whether code may run after a stop, and find the globals as that left them.
+    pub fn outlives_stops(&self) -> bool {
+        self.is_open || self.purpose == Purpose::Embed
+    }
 
     pub fn new_origin(&mut self, origin: Origin) -> OriginId {
         self.origins.push(origin);

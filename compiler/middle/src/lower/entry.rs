@@ -16,7 +16,7 @@ use crate::ir::{Const, Location, Op, SetFlag, Value, Values};
 /// What a test, or an entry of a session, gives if it runs to its end, which tells that from `os.exit`.
 pub const FINISHED: i64 = i64::MIN;
 
-/// The values of a shared global's flag. Only a session marks loans.
+/// The values of a shared global's flag. Only a unit that outlives stops marks loans.
 const UNSET: i64 = 0;
 const SET: i64 = 1;
 const ON_LOAN: i64 = 2;
@@ -60,8 +60,9 @@ impl Builder<'_, '_> {
             }
         }
         self.forget_place();
-        let mut status = self.int(if self.keeps_globals() { FINISHED } else { 0 });
-        if let Some(function) = self.cx.program.main().filter(|_| !self.keeps_globals())
+        let runs_main = !self.keeps_globals() || self.cx.unit.purpose == Purpose::Embed;
+        let mut status = self.int(if runs_main { 0 } else { FINISHED });
+        if let Some(function) = self.cx.program.main().filter(|_| runs_main)
             && let [result] = self.call_instance(&Instance { function, arguments: [].into() }, &[])?[..]
         {
             status = result;
@@ -77,7 +78,7 @@ impl Builder<'_, '_> {
 
     /// Whether more code runs after the top-level code, and may use any global.
     fn keeps_globals(&self) -> bool {
-        self.cx.unit.is_open || self.cx.unit.purpose == Purpose::Test
+        self.cx.unit.outlives_stops() || self.cx.unit.purpose == Purpose::Test
     }
 
     pub fn define_test(&mut self, function: FunctionId) -> Lowered<()> {
@@ -134,9 +135,9 @@ impl Builder<'_, '_> {
         self.effect(Op::Store(Location::Global(flag)), &[to]);
     }
 
-    /// In a session, notes while a global is incomplete because a call has part of it.
+    /// Notes while a global is incomplete because a call has part of it.
     pub fn mark_loan(&mut self, root: Root, is_lent: bool) -> Lowered<()> {
-        let (Root::Global(id), true) = (root, self.cx.unit.is_open) else { return Ok(()) };
+        let (Root::Global(id), true) = (root, self.cx.unit.outlives_stops()) else { return Ok(()) };
         let layout = self.cx.layout(self.cx.globals.declared[id.index()].ty)?;
         if layout.slots.iter().any(|slot| slot.is_ref()) {
             let (flag, _) = self.shared_global(id)?;
@@ -148,15 +149,34 @@ impl Builder<'_, '_> {
         Ok(())
     }
 
+    /// Makes each global that a stopped call left incomplete one that is not set.
+    pub fn unset_lent_globals(&mut self) -> Lowered<()> {
+        let mut flags: Vec<_> = self.cx.unit.lent_later.iter().map(|globals| globals.start).collect();
+        flags.sort_unstable();
+        flags.dedup();
+        for flag in flags {
+            let (state, on_loan) =
+                (self.value(Op::Load(Location::Global(flag)), &[], Slot::Int), self.int(ON_LOAN));
+            let next = self.new_block();
+            self.require(Condition::IntEq, state, on_loan, next)?;
+            self.set_flag(flag, UNSET);
+            self.jump(next, &[]);
+            self.enter(next)?;
+        }
+        Ok(())
+    }
+
     pub fn global_spot(&mut self, id: GlobalId) -> Lowered<Spot> {
         if let (true, Some(spot)) = (self.function.is_entry, &self.cx.globals.spots[id.index()]) {
             return Ok(spot.clone());
         }
         let (flag, spot) = self.shared_global(id)?;
         let (is_set, zero) = (self.value(Op::Load(Location::Global(flag)), &[], Slot::Int), self.int(0));
-        let Global { name, ty, .. } = self.cx.globals.declared[id.index()].clone();
+        let Global { name, ty, is_mut, .. } = self.cx.globals.declared[id.index()].clone();
         let after_drop = if self.cx.is_drop_observed(ty)? { ", or after it was dropped" } else { "" };
-        let message = format!("the global `{name}` is used before it is set{after_drop}");
+        let can_be_lost = is_mut && self.cx.unit.purpose == Purpose::Embed;
+        let after_stop = if can_be_lost { ", or after a call that was changing it was stopped" } else { "" };
+        let message = format!("the global `{name}` is used before it is set{after_drop}{after_stop}");
         self.panic_if(Condition::IntEq, is_set, zero, &message);
         Ok(spot)
     }

@@ -10,6 +10,7 @@ mod constant;
 mod control;
 mod dispatch;
 mod entry;
+mod exports;
 mod expr;
 mod generator;
 mod hash;
@@ -80,6 +81,8 @@ enum Wanted {
 enum Job {
     Entry,
     Test(zyn_types::FunctionId),
+    Export(exports::Export),
+    Recover,
     Wanted(Wanted),
     Closure(closure::Closure),
 }
@@ -175,6 +178,9 @@ impl Lowering<'_> {
             self.unit.roots =
                 self.program.tests().into_iter().map(|test| self.schedule(Job::Test(test))).collect();
         }
+        if self.unit.purpose == Purpose::Embed {
+            self.schedule_exports();
+        }
         if self.has_replaced_impl {
             self.remake_methods();
         }
@@ -192,6 +198,8 @@ impl Lowering<'_> {
         unless_diverged(match job {
             Job::Entry => builder.define_entry(),
             Job::Test(test) => builder.define_test(test),
+            Job::Export(export) => builder.define_export(export),
+            Job::Recover => builder.define_recover(),
             Job::Closure(closure) => builder.define_closure(closure),
             Job::Wanted(Wanted::Instance(instance)) => builder.define_instance(&instance),
             Job::Wanted(Wanted::Equals(ty)) => builder.define_equals(ty),

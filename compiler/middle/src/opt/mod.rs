@@ -94,7 +94,7 @@ fn improve(function: &mut Function, id: FunctionId, unit: &mut Unit, effects: &E
         tidy::tidy(function);
     }
     if hoist::add_preheaders(function) {
-        if !unit.is_open && promote_globals::promote(function, unit, effects) {
+        if !unit.outlives_stops() && promote_globals::promote(function, unit, effects) {
             ssa::convert(function);
         }
         uniqueness::remove_checks(function, unit);
