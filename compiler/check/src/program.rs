@@ -164,8 +164,9 @@ impl Program for Checked<'_> {
         let mut functions = self.user_functions();
         functions.retain(|&id| {
             let function = &self.0.functions[id.index()];
+            let entry = self.0.scopes[function.home.scope.index()].items.get(&function.name);
             matches!((function.source, function.owner), (Source::Written(_), Owner::Free))
-                && function.is_pub
+                && entry.is_some_and(|entry| entry.is_pub)
                 && Some(function.span.file) == main_file
                 && self.0.signature(id).generics.names.is_empty()
         });
