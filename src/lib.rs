@@ -116,7 +116,11 @@ impl Zyn {
     /// Translates a module to machine code for this processor, which burns fuel if there is a limit on that.
     #[cfg(feature = "native")]
     pub fn compile_native(&self, module: &VerifiedModule) -> Result<Program, Error> {
-        let object = zyn_aot::compile_with(module, zyn_aot::Cpu::Native, self.fuel().is_some());
+        let object = zyn_aot::compile_with(
+            module,
+            zyn_aot::Cpu::Native,
+            zyn_aot::Instruments { is_metered: self.fuel().is_some(), tallies: false },
+        );
         let loaded = object.map_err(|reason| Error::Compile(reason.to_string()))?.load();
         loaded.map(|(program, _)| program).map_err(|reason| Error::Load(reason.to_string()))
     }

@@ -19,7 +19,7 @@ mod target;
 use std::{error, fmt};
 
 pub use image::Symbol;
-pub use object_file::{ObjectFile, compile, compile_with, disassemble};
+pub use object_file::{Instruments, ObjectFile, compile, compile_with, disassemble};
 pub use target::Cpu;
 
 #[derive(Debug)]

@@ -12,6 +12,7 @@ use object::{SymbolFlags, SymbolKind, SymbolScope};
 use zyn_bytecode::{FunctionId, VerifiedModule};
 use zyn_native::abi::{CODE_SYMBOL, DESCRIPTION_SYMBOL, Table};
 use zyn_native::{Description, FunctionFrame, OpenError, Program, StopPoint};
+use zyn_runtime::Roles;
 
 use crate::callees::Callee;
 use crate::function::{Compiled, Compiler};
@@ -47,13 +48,25 @@ impl ObjectFile {
 }
 
 pub fn compile(module: &VerifiedModule, cpu: Cpu) -> Result<ObjectFile, Error> {
-    compile_with(module, cpu, false)
+    compile_with(module, cpu, Instruments::default())
 }
 
-/// Only metered code can run under a limit on fuel.
-pub fn compile_with(module: &VerifiedModule, cpu: Cpu, is_metered: bool) -> Result<ObjectFile, Error> {
+/// What code may do beside its work, at some cost.
+#[derive(Clone, Copy, Default)]
+pub struct Instruments {
+    /// Only metered code can run under a limit on fuel.
+    pub is_metered: bool,
+    /// It lets the heap keep statistics.
+    pub tallies: bool,
+}
+
+pub fn compile_with(
+    module: &VerifiedModule,
+    cpu: Cpu,
+    instruments: Instruments,
+) -> Result<ObjectFile, Error> {
     let target = Target::new(cpu)?;
-    let functions = compile_functions(module, &target, is_metered)?;
+    let functions = compile_functions(module, &target, instruments)?;
     if functions.values().map(|function| function.bytes.len() as u64 + FUNCTION_ALIGNMENT).sum::<u64>()
         > 1 << 30
     {
@@ -62,7 +75,8 @@ pub fn compile_with(module: &VerifiedModule, cpu: Cpu, is_metered: bool) -> Resu
     let (mut product, ids) = gather(&target, module, &functions)?;
 
     let extensions = target.extensions.iter().map(|&name| name.to_owned()).collect();
-    let mut description = Description { extensions, is_metered, ..Description::default() };
+    let mut description =
+        Description { extensions, is_metered: instruments.is_metered, ..Description::default() };
     for (callee, Compiled { frame, points, .. }) in functions {
         let start = product.object.symbol(product.function_symbol(ids[&callee])).value as u32;
         let placed = |point: StopPoint| StopPoint { return_address: start + point.return_address, ..point };
@@ -76,14 +90,14 @@ pub fn compile_with(module: &VerifiedModule, cpu: Cpu, is_metered: bool) -> Resu
 }
 
 pub fn disassemble(module: &VerifiedModule, cpu: Cpu) -> Result<String, Error> {
-    Ok(listing(module, &compile_functions(module, &Target::new(cpu)?, false)?))
+    Ok(listing(module, &compile_functions(module, &Target::new(cpu)?, Instruments::default())?))
 }
 
 /// Those of the module in order, and then the stubs that they call.
 fn compile_functions(
     module: &VerifiedModule,
     target: &Target,
-    is_metered: bool,
+    instruments: Instruments,
 ) -> Result<BTreeMap<Callee, Compiled>, Error> {
     let table = Table::new(module).ok_or_else(|| Error::TooLarge("the table of methods".into()))?;
     let rounds = target.extensions.contains(&"sse4.1");
@@ -92,7 +106,9 @@ fn compile_functions(
         isa: &*target.isa,
         table,
         rounds,
-        is_metered,
+        is_metered: instruments.is_metered,
+        roles: Roles::of(module),
+        tallies: instruments.tallies,
         runs_once: functions_that_run_once(module),
     };
     let (mut compiler, mut functions) = (Compiler::new(&unit), BTreeMap::new());

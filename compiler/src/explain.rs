@@ -3,12 +3,12 @@
 use std::fmt::Write;
 
 use zyn_bytecode::{Instr, Module};
-use zyn_middle::Fold;
+use zyn_middle::{Allocation, Fold};
 use zyn_plan::{NoteKind, Plan};
 use zyn_source::{Sources, Span};
 use zyn_types::{FunctionId, Program, Trait};
 
-pub fn explain(plan: &mut Plan, module: &Module, folds: &[Fold]) -> String {
+pub fn explain(plan: &mut Plan, module: &Module, folds: &[Fold], allocations: &[Allocation]) -> String {
     let mut entries: Vec<(Span, String)> = Vec::new();
     let notes = std::mem::take(&mut plan.notes);
     for note in notes {
@@ -39,6 +39,16 @@ pub fn explain(plan: &mut Plan, module: &Module, folds: &[Fold]) -> String {
             .map_or("folded while compiling".to_owned(), |obstacle| format!("not folded: {obstacle}"));
         entries.push((fold.span, quoting(plan.sources(), fold.span, &text)));
     }
+    for allocation in allocations.iter().filter(|allocation| allocation.is_instance) {
+        let text = match &allocation.escape {
+            None => "not allocated: it does not escape".to_owned(),
+            Some((reason, None)) => format!("allocated: {reason}"),
+            Some((reason, Some(at))) => {
+                format!("allocated: {reason} ({})", place_from(plan.sources(), *at, allocation.span))
+            }
+        };
+        entries.push((allocation.span, quoting(plan.sources(), allocation.span, &text)));
+    }
     for id in plan.user_functions() {
         entries.extend(describe(plan, id));
     }
@@ -64,15 +74,8 @@ fn describe(plan: &mut Plan, id: FunctionId) -> Option<(Span, String)> {
     let traits = plan.traits(id);
     let mut text = format!("def {}: {traits}", function.name);
     for (lost, cause) in Trait::ALL.into_iter().filter_map(|each| Some((each, traits.fault(each)?))) {
-        let file = &plan.sources().file(cause.span.file).name;
-        let file = if cause.span.file == function.span.file { String::new() } else { format!("{file}:") };
-        _ = write!(
-            text,
-            "\nnot {}: it {} ({file}{})",
-            lost.name(),
-            cause.what,
-            place(plan.sources(), cause.span)
-        );
+        let place = place_from(plan.sources(), cause.span, function.span);
+        _ = write!(text, "\nnot {}: it {} ({place})", lost.name(), cause.what);
     }
     Some((function.span, text))
 }
@@ -80,6 +83,12 @@ fn describe(plan: &mut Plan, id: FunctionId) -> Option<(Span, String)> {
 fn place(sources: &Sources, span: Span) -> String {
     let position = sources.file(span.file).position(span.start);
     format!("{}:{}", position.line, position.column)
+}
+
+/// Names the file too, if that is not the one of `here`.
+fn place_from(sources: &Sources, span: Span, here: Span) -> String {
+    let place = place(sources, span);
+    if span.file == here.file { place } else { format!("{}:{place}", sources.file(span.file).name) }
 }
 
 fn quoting(sources: &Sources, span: Span, text: &str) -> String {

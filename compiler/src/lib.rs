@@ -16,7 +16,7 @@ pub use zyn_bytecode::Memory;
 use zyn_bytecode::{VerifiedModule, VerifyError};
 pub use zyn_check::{Checked, EntryOptions, VALUE};
 pub use zyn_check::{Column, Files, Kind, Library, Named, Target, UnitId, is_language_name};
-pub use zyn_middle::{Evaluator, FINISHED, Job, Purpose, Test, Unevaluated};
+pub use zyn_middle::{Allocation, Evaluator, FINISHED, Job, Purpose, Test, Unevaluated};
 use zyn_plan::Plan;
 pub use zyn_source::{Diagnostic, Severity, Sources, limits, nearest, render};
 pub use zyn_types::{Program, Ty};
@@ -77,6 +77,8 @@ pub struct Report<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// The traits of each function, what was folded, and where streams are fused or collected.
     pub explanation: String,
+    /// The places in the program's own code that make an object with fields. Filled with the explanation.
+    pub allocations: Vec<Allocation>,
     /// For [`Purpose::Test`].
     pub tests: Vec<Test>,
     program: Checked<'a>,
@@ -106,12 +108,15 @@ impl Report<'_> {
         if !found.iter().any(Diagnostic::is_error) {
             match zyn_middle::compile(
                 &mut plan,
-                zyn_middle::Options { purpose, optimize, memory, comptime_fuel },
+                zyn_middle::Options { purpose, optimize, memory, explain, comptime_fuel },
                 evaluator,
             ) {
-                Ok(zyn_middle::Compiled { module: compiled, folds, tests }) => {
+                Ok(zyn_middle::Compiled { module: compiled, folds, tests, allocations }) => {
                     self.tests = tests;
-                    self.explanation.extend(explain.then(|| explain::explain(&mut plan, &compiled, &folds)));
+                    self.explanation.extend(
+                        explain.then(|| explain::explain(&mut plan, &compiled, &folds, &allocations)),
+                    );
+                    self.allocations = allocations;
                     module = Some(compiled);
                 }
                 Err(error) => found.push(*error),
@@ -139,8 +144,13 @@ pub fn compile<'a>(
     if program.may_have_lazy_results() {
         program = zyn_check::check(name, text, files, host, &Plan::lazy_arguments(&mut program));
     }
-    let mut report =
-        Report { diagnostics: Vec::new(), explanation: String::new(), tests: Vec::new(), program };
+    let mut report = Report {
+        diagnostics: Vec::new(),
+        explanation: String::new(),
+        allocations: Vec::new(),
+        tests: Vec::new(),
+        program,
+    };
     let module = report.generate(options, host);
     report.diagnostics.retain(|diagnostic| options.advise || !diagnostic.is_advice);
     (module, report)

@@ -47,6 +47,9 @@ pub enum Word {
     Context,
     /// See [`Heap::free_lists`](zyn_runtime::Heap::free_lists).
     FreeLists,
+    /// For [`Helper::NewListed`]: the engine, and the function and the instruction that ask, a half each.
+    Engine,
+    Allocation,
     /// The address of the first global.
     Globals,
     /// A sequence without elements, which stands in for null where a length is read ahead of its use.
@@ -87,6 +90,12 @@ pub enum Helper {
     Unshare,
     /// Gives an object of type `a`, with its fields unwritten.
     NewObject,
+    /// The same for a type that a collector looks after. `a` is the engine and `b` the frame, whose roots are stored.
+    NewListed,
+    /// The write barrier's slow path, for `a`.
+    NoteWrite,
+    /// `Retain` when statistics are kept.
+    TallyRetain,
     /// Gives a sequence of type `a` with room for `b` elements.
     NewArray,
     /// Makes room in `a` for another element.
@@ -100,12 +109,15 @@ pub enum Helper {
 }
 
 impl Helper {
-    pub const ALL: [Helper; 10] = [
+    pub const ALL: [Helper; 13] = [
         Helper::Retain,
         Helper::Release,
         Helper::Destroy,
         Helper::Unshare,
         Helper::NewObject,
+        Helper::NewListed,
+        Helper::NoteWrite,
+        Helper::TallyRetain,
         Helper::NewArray,
         Helper::Grow,
         Helper::Truncate,

@@ -3,11 +3,11 @@
 use std::ptr;
 
 use memmap2::MmapMut;
-use zyn_bytecode::{ConstantId, FunctionId, GlobalId, ImportId, Module, Reg};
+use zyn_bytecode::{ConstantId, FunctionId, GlobalId, ImportId, Instr, Module, Reg};
 use zyn_plugin::{LoadError, Registry};
 use zyn_runtime::{
-    Context, Engine, Failure, Halt, NativeFn, Output, Ref, Sequence, Stage, Stop, Terms, Trace, Unwinder,
-    map_stack,
+    Context, Engine, Failure, Halt, NativeFn, OutOfMemory, Output, Ref, Sequence, Stage, Stop, Terms, Trace,
+    Unwinder, map_stack,
 };
 
 use crate::abi::{Helper, Table, Word};
@@ -29,7 +29,7 @@ pub struct Native<'p> {
 
 /// What every function pushes first.
 #[repr(C)]
-struct Link {
+pub(crate) struct Link {
     caller: *const Link,
     return_address: usize,
 }
@@ -116,26 +116,59 @@ impl<'p> Native<'p> {
             Failure::Native => Stage::Calling,
             _ => Stage::Failing,
         };
+        (Halt { function, instruction, stage }, self.root_offsets(function))
+    }
+
+    fn root_offsets(&self, function: FunctionId) -> impl Fn(Reg) -> isize {
         let roots = &self.program.description.functions[function.index()].roots;
-        let depth = |reg| roots[roots.binary_search_by_key(&reg, |root| root.0).expect("a root")].1;
-        (Halt { function, instruction, stage }, move |reg| -(depth(reg) as isize))
+        |reg| -(roots[roots.binary_search_by_key(&reg, |root| root.0).expect("a root")].1 as isize)
     }
 
     /// # Safety
-    /// The code has just left with this frame.
-    unsafe fn unwind(&self, mut link: *const Link) -> (Stop, Trace) {
-        let (value, object) = (self.get(Word::FailedValue), Ref::from_bits(self.get(Word::FailedObject)));
-        let mut unwinder = Unwinder::new(self.program.module(), self.context.heap());
-        // SAFETY: every function keeps a frame pointer, each call in progress is a stop point, and the
-        // code stored its roots before it made that call. The failure is explained while its operands live.
+    /// The code in this frame is waiting in [`Helper::NewListed`].
+    pub(crate) unsafe fn new_listed(&self, frame: *const Link) -> Result<Ref, OutOfMemory> {
+        let (module, place) = (self.program.module(), self.get(Word::Allocation));
+        let (function, instruction) = (FunctionId((place >> 32) as u32), place as u32);
+        let Instr::New { ty, .. } = module.functions[function.index()].code[instruction as usize] else {
+            unreachable!("only `New` calls this")
+        };
+        let describe =
+            || (Halt { function, instruction, stage: Stage::Failing }, self.root_offsets(function));
+        // SAFETY: the frames are as they would be if the instruction had failed.
         unsafe {
-            let stop = self.point_at((*link).return_address).failure.explain(&self.context, value, object);
+            self.context.new_object(ty, &|visit| {
+                let mut reader = Unwinder::reading(module, visit);
+                reader.unwind(frame.cast(), 0, describe);
+                self.walk(frame, &mut reader);
+                reader.frames()
+            })
+        }
+    }
+
+    /// # Safety
+    /// The frame is that of running or just stopped code.
+    unsafe fn walk(&self, mut link: *const Link, unwinder: &mut Unwinder<usize>) {
+        // SAFETY: every function keeps a frame pointer, each call in progress is a stop point, and the
+        // code stored its roots before it made that call.
+        unsafe {
             while let Link { caller, return_address } = *link
                 && !caller.is_null()
             {
                 unwinder.unwind(caller.cast(), return_address, || self.describe(return_address));
                 link = caller;
             }
+        }
+    }
+
+    /// # Safety
+    /// The code has just left with this frame.
+    unsafe fn unwind(&self, link: *const Link) -> (Stop, Trace) {
+        let (value, object) = (self.get(Word::FailedValue), Ref::from_bits(self.get(Word::FailedObject)));
+        let mut unwinder = Unwinder::new(self.program.module(), self.context.heap());
+        // SAFETY: the frame has a link. The failure is explained while its operands live.
+        unsafe {
+            let stop = self.point_at((*link).return_address).failure.explain(&self.context, value, object);
+            self.walk(link, &mut unwinder);
             (stop, unwinder.finish())
         }
     }
@@ -167,6 +200,7 @@ impl Engine for Native<'_> {
         assert!(function == self.module().entry || Some(function) == self.module().cleanup);
         // The context may have moved since the last call.
         self.set(Word::Context.offset(), &raw const self.context);
+        self.set(Word::Engine.offset(), &raw const *self);
         self.set(Word::FreeLists.offset(), self.context.heap().free_lists());
         self.set(Word::FailedFrame.offset(), ptr::null::<Link>());
         self.table[Word::Tank as usize] = self.context.tank().get() as u64;

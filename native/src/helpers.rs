@@ -1,8 +1,11 @@
 //! The functions that machine code calls for its slow paths.
 
+use std::ptr;
+
 use zyn_bytecode::{FloatOp, TypeId};
 use zyn_runtime::{Context, OutOfMemory, Ref};
 
+use crate::Native;
 use crate::abi::Helper;
 
 type HelperFn = unsafe extern "C" fn(context: &Context, a: u64, b: u64) -> u64;
@@ -49,6 +52,19 @@ pub fn function(helper: Helper) -> HelperFn {
         }),
         Helper::Unshare => helper!(|heap, object, _| made(heap.make_unique(Ref::from_bits(object)))),
         Helper::NewObject => helper!(|heap, ty, _| made(heap.new_object(TypeId(ty as u32)))),
+        Helper::NewListed => helper!(|_, engine, frame| {
+            let engine = &*ptr::with_exposed_provenance::<Native>(engine as usize);
+            made(engine.new_listed(ptr::with_exposed_provenance(frame as usize)))
+        }),
+        Helper::NoteWrite => helper!(|heap, holder, _| {
+            heap.note_write(Ref::from_bits(holder));
+            0
+        }),
+        Helper::TallyRetain => helper!(|heap, object, _| {
+            heap.tally_retain(Ref::from_bits(object));
+            Ref::from_bits(object).retain();
+            0
+        }),
         Helper::NewArray => {
             helper!(|heap, ty, room| made(heap.new_sequence(TypeId(ty as u32), room as usize)))
         }

@@ -74,7 +74,7 @@ impl<'h> Array<'h> {
 
     #[inline]
     pub fn type_id(&self) -> TypeId {
-        TypeId(self.raw().header.ty)
+        self.raw().header.type_id()
     }
 
     /// The slots of one element.

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use zyn_bytecode::{ConstantId, GlobalId, Module};
 
 use crate::limits::Confinement;
-use crate::{Heap, OutOfMemory, Output, Ref, Status, Stop, constants};
+use crate::{Header, Heap, OutOfMemory, Output, Ref, Roles, Status, Stop, constants};
 
 #[repr(C)]
 pub struct Context {
@@ -33,8 +33,24 @@ pub struct SavedGlobals {
 impl Context {
     /// `args` are the program's arguments, without its own name.
     pub fn new(module: &Module, args: Vec<String>, output: Output) -> Result<Context, OutOfMemory> {
+        Context::with_roles(module, Roles::of(module), args, output)
+    }
+
+    /// A context for a module that will be added to. It always counts.
+    pub fn growing(module: &Module, output: Output) -> Result<Context, OutOfMemory> {
+        let mut roles = Roles::default();
+        roles.extend_open(&module.types);
+        Context::with_roles(module, roles, Vec::new(), output)
+    }
+
+    fn with_roles(
+        module: &Module,
+        roles: Roles,
+        args: Vec<String>,
+        output: Output,
+    ) -> Result<Context, OutOfMemory> {
         let mut context = Context {
-            heap: Heap::new(&module.types),
+            heap: Heap::with_roles(&module.types, roles),
             constants: Vec::new(),
             globals: Vec::new(),
             global_refs: Vec::new(),
@@ -49,7 +65,14 @@ impl Context {
 
     /// Catches up with a module that has been added to. The globals may move.
     pub fn extend(&mut self, module: &Module) -> Result<(), OutOfMemory> {
-        self.heap.add_types(&module.types);
+        if module.types.len() > Header::TYPE as usize {
+            return Err(OutOfMemory);
+        }
+        if self.heap.type_count() < module.types.len() {
+            assert!(!self.heap.roles.has_traced(), "a module that is traced cannot grow");
+            self.heap.roles.extend_open(&module.types);
+            self.heap.add_types(&module.types);
+        }
         self.global_refs
             .extend((self.globals.len()..module.globals.len()).filter(|&at| module.globals[at].is_ref()));
         self.globals.resize(module.globals.len().max(self.globals.len()), Cell::new(0));
@@ -155,7 +178,20 @@ impl Context {
             // SAFETY: the global owned a count, and no running code borrows it while the context is exclusive.
             unsafe { self.heap.release(Ref::from_bits(self.globals[at].take())) };
         }
-        self.heap.discard_doomed();
+        loop {
+            self.heap.discard_doomed();
+            self.collect_all();
+            if !self.heap.has_doomed() {
+                break;
+            }
+        }
+    }
+
+    /// Bytecode can store into a constant, but once that is old the barrier covers it. Returns their number.
+    pub(crate) fn visit_roots(&self, with_constants: bool, visit: &mut dyn FnMut(Ref)) -> usize {
+        self.global_refs.iter().for_each(|&at| visit(Ref::from_bits(self.globals[at].get())));
+        self.constants.iter().filter(|_| with_constants).copied().for_each(visit);
+        self.global_refs.len()
     }
 }
 

@@ -6,6 +6,8 @@
 
 use std::cmp::Reverse;
 
+use zyn_bytecode::ObjectKind;
+
 use crate::{Heap, Object, Ref, TypeInfo};
 
 #[derive(Default)]
@@ -37,6 +39,41 @@ impl Heap {
         true
     }
 
+    /// # Safety
+    /// The object is alive.
+    pub(crate) unsafe fn awaits_destructor(&self, object: Ref) -> bool {
+        // SAFETY: a `Finalized` object ends in a finalizer.
+        unsafe {
+            let info = self.type_of(object);
+            info.kind == ObjectKind::Finalized && !(*info.finalizer(object)).has_run()
+        }
+    }
+
+    /// Queues instances that a collector found dead together, the newest first.
+    ///
+    /// # Safety
+    /// Each has fields and awaits its destructor, and the caller hands over a count of each.
+    pub(crate) unsafe fn doom_all(&self, objects: &mut [Ref]) {
+        // SAFETY: they are live `Finalized` objects.
+        unsafe {
+            self.newest_first(objects);
+            for &object in objects.iter() {
+                self.void_ticket(object);
+                self.doom(object, self.type_of(object));
+            }
+        }
+    }
+
+    unsafe fn newest_first(&self, objects: &mut [Ref]) {
+        // SAFETY: the callers pass live `Finalized` objects.
+        objects.sort_by_key(|&object| Reverse(unsafe { (*self.type_of(object).finalizer(object)).serial() }));
+    }
+
+    pub(crate) fn for_each_doomed(&self, visit: impl FnMut(Ref)) {
+        let Doomed { fresh, stack } = &*self.doomed.borrow();
+        fresh.iter().chain(stack).copied().for_each(visit);
+    }
+
     pub fn has_doomed(&self) -> bool {
         let Doomed { fresh, stack } = &*self.doomed.borrow();
         !fresh.is_empty() || !stack.is_empty()
@@ -61,7 +98,7 @@ impl Heap {
         let Doomed { fresh, stack } = &mut *self.doomed.borrow_mut();
         fresh.append(stack);
         // SAFETY: the queue holds live `Finalized` objects.
-        fresh.sort_by_key(|&object| Reverse(unsafe { (*self.type_of(object).finalizer(object)).serial() }));
+        unsafe { self.newest_first(fresh) };
     }
 
     /// Frees the queued objects without their destructors.

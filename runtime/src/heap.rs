@@ -1,6 +1,7 @@
 //! The heap: it knows the program's types, and makes and copies objects.
 //!
-//! `sequence.rs`, `release.rs` and `doomed.rs` add its methods for growing, freeing and finalizing.
+//! `sequence.rs`, `release.rs`, `doomed.rs` and `collect` add its methods for growing, freeing, finalizing and
+//! collecting.
 
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::ptr;
@@ -8,10 +9,13 @@ use std::ptr;
 use zyn_bytecode::{ObjectKind, ObjectType, TypeId};
 
 use crate::blocks::Blocks;
+use crate::collect::Pacing;
 use crate::doomed::Doomed;
 use crate::hosted::Hosted;
 use crate::release::Worklist;
-use crate::{Finalizer, Header, MapObject, OutOfMemory, Ref, TypeInfo};
+use crate::statistics::Tallies;
+use crate::weak::WeakTable;
+use crate::{Finalizer, Header, MapObject, OutOfMemory, Ref, Role, Roles, TypeInfo};
 
 #[repr(C)]
 pub struct Heap {
@@ -23,26 +27,66 @@ pub struct Heap {
     /// Blocks that hold the elements of a sequence, and so are not objects.
     pub(crate) buffers: Cell<usize>,
     pub(crate) hosted: RefCell<Hosted>,
+    pub(crate) weak: RefCell<WeakTable>,
+    pub(crate) roles: Roles,
+    /// Whether any type has a listed role. Without one, nothing is ever collected.
+    pub(crate) has_listed: bool,
+    pub(crate) traced_hold_counts: bool,
+    /// Whether a counted instance with a destructor can lie on a cycle.
+    pub(crate) tracks_finalized: bool,
+    pub(crate) pacing: Pacing,
+    pub(crate) tallies: Tallies,
 }
 
 impl Heap {
     /// `types` starts with the string type, as a module's do.
     pub fn new(types: &[ObjectType]) -> Heap {
+        Heap::with_roles(types, Roles::default())
+    }
+
+    pub(crate) fn with_roles(types: &[ObjectType], roles: Roles) -> Heap {
         assert!(types.first().is_some_and(|first| first.kind == ObjectKind::Str), "type 0 must be `Str`");
-        Heap {
-            blocks: Blocks::new(),
-            types: types.iter().map(TypeInfo::new).collect(),
+        let mut heap = Heap {
+            blocks: Blocks::new(roles.has_traced()),
+            types: Vec::new(),
             worklist: UnsafeCell::default(),
             doomed: RefCell::default(),
             serial: Cell::new(0),
             buffers: Cell::new(0),
             hosted: RefCell::default(),
-        }
+            weak: RefCell::default(),
+            roles,
+            has_listed: false,
+            traced_hold_counts: false,
+            tracks_finalized: false,
+            pacing: Pacing::default(),
+            tallies: Tallies::default(),
+        };
+        heap.add_types(types);
+        heap
     }
 
     /// `types` starts with those that the heap has.
     pub(crate) fn add_types(&mut self, types: &[ObjectType]) {
-        self.types.extend(types[self.types.len()..].iter().map(TypeInfo::new));
+        let had_listed = self.has_listed;
+        for (id, ty) in (0..).map(TypeId).zip(types).skip(self.types.len()) {
+            let info = TypeInfo::new(ty, self.roles.get(id), &self.roles);
+            self.has_listed |= info.role.is_listed();
+            self.traced_hold_counts |= !info.counted.is_empty();
+            self.tracks_finalized |= info.role == Role::Tracked && info.kind == ObjectKind::Finalized;
+            self.types.push(info);
+        }
+        if !had_listed {
+            self.start_pacing();
+        }
+    }
+
+    pub(crate) fn type_count(&self) -> usize {
+        self.types.len()
+    }
+
+    pub fn roles(&self) -> &Roles {
+        &self.roles
     }
 
     #[inline]
@@ -59,14 +103,39 @@ impl Heap {
     }
 
     /// The heads of the free lists, for an engine that does what `try_new_object` does in its own code.
-    /// The list of a size lies that many bytes in, and the first word of a free block is the next block.
+    /// [`Role::free_list`] says where each lies. The first word of a free block is the next block.
     pub fn free_lists(&self) -> *mut *mut u8 {
         self.blocks.free_lists()
     }
 
     /// From now on, asking the allocator for more than this in all is being out of memory.
     pub fn allow(&self, bytes: usize) {
-        self.blocks.allowance.set(bytes);
+        self.blocks.budget.allowance.set(bytes);
+    }
+
+    /// From now on, holding more than this at once is being out of memory. Collections come sooner near it.
+    pub fn set_limit(&self, bytes: usize) {
+        self.blocks.budget.limit.set(bytes);
+        self.start_pacing();
+    }
+
+    /// Whether the limit has refused something since this was last asked.
+    pub fn hit_limit(&self) -> bool {
+        self.blocks.budget.hit_limit.take()
+    }
+
+    /// The bytes that the heap has of the allocator, with those that were charged.
+    pub fn held(&self) -> usize {
+        self.blocks.budget.held()
+    }
+
+    /// Counts memory that the program holds outside the heap.
+    pub fn charge(&self, bytes: usize) -> Result<(), OutOfMemory> {
+        self.blocks.budget.charge(bytes)
+    }
+
+    pub fn refund(&self, bytes: usize) {
+        self.blocks.budget.refund(bytes);
     }
 
     /// Takes time in proportion to the free memory: it is meant for leak checks.
@@ -77,12 +146,12 @@ impl Heap {
     /// The fast path of `new_object`, which makes no call. `None` asks for the slow one.
     ///
     /// # Safety
-    /// `header` is that of a `Record` or an `Instance` whose size is `bytes`, at most `SMALL_BYTES`.
+    /// The header and the list are those of a `Record` or an `Instance` of at most `SMALL_BYTES`.
     #[inline(always)]
-    pub unsafe fn try_new_object(&self, header: Header, bytes: usize) -> Option<Ref> {
+    pub unsafe fn try_new_object(&self, header: Header, list: usize) -> Option<Ref> {
         // SAFETY: the size is small, and includes the header.
         unsafe {
-            let object = self.blocks.take_small(bytes)?.cast();
+            let object = self.blocks.take_small(list)?.cast();
             object.write(header);
             Some(Ref(object.as_ptr()))
         }
@@ -95,12 +164,21 @@ impl Heap {
     #[inline]
     pub unsafe fn new_object(&self, ty: TypeId) -> Result<Ref, OutOfMemory> {
         let info = self.type_info(ty);
-        let object = Ref(self.blocks.take(info.size)?.as_ptr().cast());
+        let block = if info.role.is_listed() {
+            self.blocks.take_listed(info.size)
+        } else {
+            self.blocks.take(info.size)
+        };
+        let object = Ref(block?.as_ptr().cast());
+        self.tallies.allocations.update(|count| count + 1);
         // SAFETY: the type's size includes the header, and the finalizer if it has one.
         unsafe {
-            object.header().write(Header::new(ty));
+            object.header().write(info.role.header(ty));
             if info.kind == ObjectKind::Finalized {
                 info.finalizer(object).write(Finalizer::new(self.serial.replace(self.serial.get() + 1)));
+                if info.role == Role::Traced {
+                    self.pacing.tracer.borrow_mut().finalized.push(object);
+                }
             }
         }
         Ok(object)

@@ -27,6 +27,7 @@ impl<'h> Object<'h> {
         }
         // SAFETY: the type has no fields to write, and the new object's count goes to the handle.
         let object = unsafe { Object::owned(heap, heap.new_object(ty)?) };
+        heap.weigh_hosted();
         let Hosted { values, vacant } = &mut *heap.hosted.borrow_mut();
         let place = vacant.pop().unwrap_or_else(|| {
             values.push(None);

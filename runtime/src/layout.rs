@@ -12,17 +12,50 @@ use std::ptr;
 use hashbrown::HashTable;
 use zyn_bytecode::{ObjectKind, ObjectType, Slot, TypeId};
 
+use crate::{Role, Roles};
+
 pub(crate) const WORD: usize = size_of::<u64>();
 
 #[repr(C, align(8))]
 #[derive(Clone, Copy)]
 pub struct Header {
-    /// The number of owners. Zero is immortal; negative counts are reserved for atomic counting.
+    /// The number of owners. Zero is immortal, and a negative number is an instance that is traced.
     pub count: i32,
+    /// The type in the bits of [`Header::TYPE`], and flags in the others.
     pub ty: u32,
 }
 
+const _: () = assert!(cfg!(target_endian = "little"), "`Header::LISTED` must be the top bit of a word");
+
 impl Header {
+    pub const TYPE: u32 = (1 << 24) - 1;
+    /// It has a ticket in the table of weak references.
+    pub const WEAKLY_HELD: u32 = 1 << 24;
+    /// It is old, and a write to it must be noted.
+    pub const WATCHED: u32 = 1 << 25;
+    /// It is old, and a write to it has been noted.
+    pub(crate) const REMEMBERED: u32 = 1 << 26;
+    /// The marks of the collectors.
+    pub(crate) const COLOURS: u32 = 3 << 27;
+    /// Its role is a listed one. No address has this bit, so it tells an object from a free block.
+    pub(crate) const LISTED: u32 = 1 << 31;
+    pub(crate) const TRACED: i32 = -1;
+
+    #[inline(always)]
+    pub const fn bits(self) -> u64 {
+        (self.ty as u64) << 32 | self.count as u32 as u64
+    }
+
+    #[inline(always)]
+    pub const fn from_bits(bits: u64) -> Header {
+        Header { count: bits as i32, ty: (bits >> 32) as u32 }
+    }
+
+    #[inline(always)]
+    pub const fn type_id(self) -> TypeId {
+        TypeId(self.ty & Header::TYPE)
+    }
+
     #[inline(always)]
     pub const fn new(ty: TypeId) -> Header {
         Header { count: 1, ty: ty.0 }
@@ -82,7 +115,7 @@ impl Finalizer {
 
 /// Null or the address of an object. It says nothing about who owns a count.
 #[repr(transparent)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ref(pub(crate) *mut Header);
 
 impl Ref {
@@ -123,7 +156,15 @@ impl Ref {
     #[inline(always)]
     pub unsafe fn type_id(self) -> TypeId {
         // SAFETY: a live object starts with a header.
-        TypeId(unsafe { (*self.0).ty })
+        unsafe { *self.0 }.type_id()
+    }
+
+    /// # Safety
+    /// The object is alive.
+    #[inline(always)]
+    pub unsafe fn has_any(self, flags: u32) -> bool {
+        // SAFETY: a live object starts with a header.
+        unsafe { (*self.0).ty & flags != 0 }
     }
 
     /// Whether it has exactly one owner. An immortal object never has.
@@ -175,10 +216,16 @@ pub struct TypeInfo {
     pub slots: Box<[Slot]>,
     /// The positions of the references among `slots`.
     pub refs: Box<[u32]>,
+    pub role: Role,
+    /// The free list of an object with fields.
+    pub(crate) list: usize,
+    /// Those of `refs` that a collector follows, and those that may have a count.
+    pub(crate) followed: Box<[u32]>,
+    pub(crate) counted: Box<[u32]>,
 }
 
 impl TypeInfo {
-    pub(crate) fn new(ty: &ObjectType) -> TypeInfo {
+    pub(crate) fn new(ty: &ObjectType, role: Role, roles: &Roles) -> TypeInfo {
         let slots = ty.slots.len() * WORD;
         let size = match ty.kind {
             ObjectKind::Str | ObjectKind::Bytes => 1,
@@ -186,8 +233,23 @@ impl TypeInfo {
             ObjectKind::Record | ObjectKind::Instance => size_of::<Header>() + slots,
             ObjectKind::Finalized => size_of::<Header>() + slots + size_of::<Finalizer>(),
         };
-        let refs = (0..).zip(&ty.slots).filter(|(_, slot)| slot.is_ref()).map(|(at, _)| at).collect();
-        TypeInfo { kind: ty.kind, size, slots: ty.slots.as_slice().into(), refs }
+        let refs = |is_wanted: &dyn Fn(Slot) -> bool| {
+            (0..)
+                .zip(&ty.slots)
+                .filter(|&(_, &slot)| slot.is_ref() && is_wanted(slot))
+                .map(|(at, _)| at)
+                .collect()
+        };
+        TypeInfo {
+            kind: ty.kind,
+            size,
+            slots: ty.slots.as_slice().into(),
+            refs: refs(&|_| true),
+            role,
+            list: role.free_list(size),
+            followed: refs(&|slot| role != Role::Plain && roles.is_followed(slot)),
+            counted: refs(&|slot| role == Role::Traced && !roles.is_uncounted(slot)),
+        }
     }
 
     pub(crate) fn finalizer(&self, object: Ref) -> *mut Finalizer {

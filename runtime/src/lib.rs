@@ -7,6 +7,8 @@
 
 mod array;
 mod blocks;
+mod budget;
+mod collect;
 pub mod console;
 mod constants;
 mod context;
@@ -23,15 +25,19 @@ mod outcome;
 mod output;
 mod permissions;
 mod release;
+mod roles;
 mod sequence;
 mod stack;
+mod statistics;
 mod status_line;
 mod string;
 mod trace;
 mod unwind;
+mod weak;
 
 pub use array::{Array, Scalar};
 pub use blocks::{OutOfMemory, SMALL_BYTES};
+pub use collect::Frames;
 pub use constants::NotConstant;
 pub use context::{Context, SavedGlobals};
 pub use failure::{Failure, INTERRUPTED};
@@ -44,7 +50,9 @@ pub use native::{NativeFn, Status, Stop};
 pub use outcome::{Engine, Outcome};
 pub use output::Output;
 pub use permissions::{Permission, Permissions};
+pub use roles::{Role, Roles};
 pub use stack::map_stack;
+pub use statistics::Statistics;
 pub use string::Str;
 pub use trace::{Frame, Panic, Trace, TraceBuilder};
 pub use unwind::{Halt, Stage, Unwinder};

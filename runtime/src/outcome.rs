@@ -1,6 +1,6 @@
 //! Running a program from its start to its end, however that comes. Every engine does it this way.
 
-use zyn_bytecode::{FunctionId, Module};
+use zyn_bytecode::{FunctionId, Memory, Module};
 
 use crate::{Context, Panic, Stop, Trace};
 
@@ -16,22 +16,37 @@ pub trait Engine {
     /// Runs the module's entry or its cleanup. If that is stopped, every frame is unwound.
     fn call(&mut self, function: FunctionId) -> Result<i64, (Stop, Trace)>;
 
-    /// Runs the module's entry, and its cleanup after a panic. Then flushes the output.
+    /// Runs the program to its end, which includes the destructors of what only a collection can free.
     fn run(&mut self) -> Outcome {
-        self.run_from(self.module().entry)
+        // Under `gc` the entry leaves the globals to the cleanup.
+        let mut keeps_globals = self.module().memory == Memory::Gc;
+        self.run_and(self.module().entry, &mut |context| {
+            context.doom_the_rest() | std::mem::take(&mut keeps_globals)
+        })
     }
 
-    /// The same for any function that [`call`](Self::call) can run.
+    /// Runs a function that [`call`](Self::call) can run, and the cleanup after a panic. Then flushes the output.
     fn run_from(&mut self, entry: FunctionId) -> Outcome {
+        self.run_and(entry, &mut |_| false)
+    }
+
+    /// The same, and goes on to run the cleanup for as long as `dooms_more` says so.
+    fn run_and(&mut self, entry: FunctionId, dooms_more: &mut dyn FnMut(&mut Context) -> bool) -> Outcome {
         let cleanup = self.module().cleanup;
         let mut outcome = Outcome { status: 0, panics: Vec::new() };
         let mut stopped = self.call(entry).map(|status| outcome.status = status);
-        while let Err((stop, trace)) = stopped
-            && outcome.record(stop, trace)
-            && let Some(cleanup) = cleanup
-            && self.context().burn(1).is_ok()
-        {
-            self.context().heap().order_doomed();
+        loop {
+            let has_panicked = stopped.is_err();
+            let may_go_on = stopped.map_or_else(|(stop, trace)| outcome.record(stop, trace), |()| true);
+            let Some(cleanup) = cleanup.filter(|_| may_go_on && self.context().burn(1).is_ok()) else {
+                break;
+            };
+            if !dooms_more(self.context()) && !has_panicked {
+                break;
+            }
+            if has_panicked {
+                self.context().heap().order_doomed();
+            }
             stopped = self.call(cleanup).map(drop);
         }
         if let Err(stop @ Stop::Panic(_)) = self.context().output().flush() {

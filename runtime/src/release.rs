@@ -3,7 +3,7 @@
 
 use zyn_bytecode::ObjectKind;
 
-use crate::{Heap, Ref, Sequence, TypeInfo};
+use crate::{Header, Heap, Ref, Sequence, TypeInfo};
 
 /// Empty between releases; kept for its allocations.
 #[derive(Default)]
@@ -68,18 +68,40 @@ impl Heap {
         }
     }
 
+    /// Takes an object that is going out of the tables that know its address.
+    ///
+    /// # Safety
+    /// It has not been freed yet.
+    #[inline(always)]
+    pub(crate) unsafe fn forget_if_noted(&self, object: Ref) {
+        const NOTED: u32 = Header::WEAKLY_HELD | Header::REMEMBERED;
+        #[cold]
+        fn forget(heap: &Heap, object: Ref, flags: u32) {
+            heap.void_ticket(object);
+            if flags & Header::REMEMBERED != 0 {
+                heap.pacing.tracer.borrow_mut().remembered.remove(&object);
+            }
+        }
+        // SAFETY: it still has its header.
+        let flags = unsafe { &mut (*object.header()).ty };
+        if *flags & NOTED != 0 {
+            forget(self, object, std::mem::replace(flags, *flags & !NOTED));
+        }
+    }
+
     /// Takes one step in freeing an object, and returns the next reference to release, or null.
     #[inline(always)]
     unsafe fn dismantle(&self, object: Ref, work: &mut Worklist) -> Ref {
         // SAFETY: `destroy` owns the object's only count, and its slots are read before its block goes.
         unsafe {
             let info = self.type_of(object);
+            self.forget_if_noted(object);
             if info.kind.has_fields() {
                 if info.kind == ObjectKind::Finalized && self.doom(object, info) {
                     return Ref::NULL;
                 }
                 let first = work.defer(info, object.field(0));
-                self.blocks.give_back(object.0.cast(), info.size);
+                self.blocks.give_back_to(object.0.cast(), info.size, info.list);
                 return first;
             }
             if !info.refs.is_empty() {

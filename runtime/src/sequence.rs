@@ -54,6 +54,7 @@ impl Heap {
             _ => inline_block(inline, info.size),
         };
         let object = Ref(self.blocks.take(block)?.as_ptr().cast());
+        self.tallies.allocations.update(|count| count + 1);
         // SAFETY: the block has room for the layout of this kind, and the object is whole before it grows.
         unsafe {
             let data = inline_storage(object);

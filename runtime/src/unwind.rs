@@ -1,4 +1,5 @@
-//! After a stop, releases what every frame owns and records the trace. The engine finds the frames.
+//! After a stop, releases what every frame owns and records the trace. A collector reads its roots in the
+//! same way. The engine finds the frames.
 //!
 //! The verifier's stack map of a site is asked for once, since a deep recursion has millions of frames
 //! at only a few sites.
@@ -35,17 +36,36 @@ struct FrameMap {
     site: Option<SiteId>,
 }
 
+enum Action<'m> {
+    Release(&'m Heap),
+    Visit(&'m mut dyn FnMut(Ref)),
+}
+
 /// `Key` is the engine's name for a place in its code.
 pub struct Unwinder<'m, Key> {
     module: &'m VerifiedModule,
-    heap: &'m Heap,
+    action: Action<'m>,
+    frames: usize,
     trace: TraceBuilder<'m>,
     known: HashMap<Key, FrameMap>,
 }
 
 impl<'m, Key: Hash + Eq> Unwinder<'m, Key> {
     pub fn new(module: &'m VerifiedModule, heap: &'m Heap) -> Self {
-        Unwinder { module, heap, trace: TraceBuilder::new(module), known: HashMap::new() }
+        Unwinder::with(module, Action::Release(heap))
+    }
+
+    /// One that leaves the frames as they are, and only shows a collector what they own.
+    pub fn reading(module: &'m VerifiedModule, visit: &'m mut dyn FnMut(Ref)) -> Self {
+        Unwinder::with(module, Action::Visit(visit))
+    }
+
+    fn with(module: &'m VerifiedModule, action: Action<'m>) -> Self {
+        Unwinder { module, action, frames: 0, trace: TraceBuilder::new(module), known: HashMap::new() }
+    }
+
+    pub fn frames(&self) -> usize {
+        self.frames
     }
 
     /// Unwinds the caller of the frame that was unwound last. For a new key, `describe` says where the
@@ -76,12 +96,16 @@ impl<'m, Key: Hash + Eq> Unwinder<'m, Key> {
                 site: site.filter(|_| stage != Stage::Entering),
             }
         });
-        if let Some(site) = map.site {
-            self.trace.push(site);
-        }
-        for &offset in &map.owned {
-            // SAFETY: the stack map says that this register owns a count.
-            unsafe { self.heap.release(Ref::from_bits(*frame.offset(offset).cast())) };
+        self.frames += 1;
+        // SAFETY: the stack map says that these registers hold references.
+        let owned = map.owned.iter().map(|&offset| Ref::from_bits(unsafe { *frame.offset(offset).cast() }));
+        match &mut self.action {
+            Action::Visit(visit) => owned.for_each(visit),
+            Action::Release(heap) => {
+                map.site.into_iter().for_each(|site| self.trace.push(site));
+                // SAFETY: each of them owns a count.
+                owned.for_each(|object| unsafe { heap.release(object) });
+            }
         }
     }
 

@@ -106,6 +106,12 @@ pub struct Run {
     /// Report the time spent in each function and line, on standard error
     #[arg(long, conflicts_with = "native")]
     pub profile: bool,
+    /// Report allocations, counts and collections, on standard error
+    #[arg(long)]
+    pub stats: bool,
+    /// Collect whenever an instance is made, which is slow and tests the collectors
+    #[arg(long)]
+    pub gc_stress: bool,
     /// Fail with status 3 if objects are still live when the program ends
     #[arg(long)]
     pub check_leaks: bool,

@@ -70,14 +70,19 @@ pub fn with_report<T>(
         ));
     }
     let text = zyn::read_source(file).map_err(|reason| unreadable(file, &reason))?;
-    let (module, report) = zyn.compile(file.to_string_lossy().into_owned(), text, options);
-    let wanted = wanted(&report);
-    conclude(module, report).map(|module| (module, wanted))
+    compile(zyn, file.to_string_lossy().into_owned(), text, options, wanted)
 }
 
-pub fn compile(zyn: &Zyn, name: String, text: String, options: Options) -> Step<VerifiedModule> {
+pub fn compile<T>(
+    zyn: &Zyn,
+    name: String,
+    text: String,
+    options: Options,
+    wanted: impl FnOnce(&Report) -> T,
+) -> Step<(VerifiedModule, T)> {
     let (module, report) = zyn.compile(name, text, options);
-    conclude(module, report)
+    let wanted = wanted(&report);
+    conclude(module, report).map(|module| (module, wanted))
 }
 
 pub fn has_colour(stream: &impl IsTerminal) -> bool {

@@ -10,6 +10,7 @@ mod ending;
 mod format;
 mod input;
 mod limits;
+mod memory;
 #[cfg_attr(not(feature = "native"), path = "no_native.rs")]
 mod native;
 mod output;

@@ -42,9 +42,10 @@ pub fn build(zyn: &Zyn, Build { file, output, emit, cpu, compiler }: Build) -> S
 }
 
 /// The code will not leave this machine, so it may use all that the processor has.
-pub fn in_memory(zyn: &Zyn, module: &VerifiedModule, cpu: Option<Cpu>) -> Step<Program> {
-    let object = zyn_aot::compile_with(module, cpu.unwrap_or(Cpu::Native).into(), zyn.fuel().is_some())
-        .map_err(failed)?;
+pub fn in_memory(zyn: &Zyn, module: &VerifiedModule, cpu: Option<Cpu>, tallies: bool) -> Step<Program> {
+    let instruments = zyn_aot::Instruments { is_metered: zyn.fuel().is_some(), tallies };
+    let object =
+        zyn_aot::compile_with(module, cpu.unwrap_or(Cpu::Native).into(), instruments).map_err(failed)?;
     let (program, symbols) = object
         .load()
         .map_err(|reason| error(FAILED, format_args!("cannot map the machine code: {reason}")))?;

@@ -9,7 +9,7 @@ pub fn build(_: &Zyn, _: Build) -> Step<u8> {
     missing()
 }
 
-pub fn in_memory(_: &Zyn, _: &VerifiedModule, _: Option<Cpu>) -> Step<Program> {
+pub fn in_memory(_: &Zyn, _: &VerifiedModule, _: Option<Cpu>, _: bool) -> Step<Program> {
     missing()
 }
 

@@ -7,21 +7,28 @@ use zyn::{Options, Output, Permissions, Program, Purpose, Zyn};
 
 use super::arguments::Run;
 use super::ending::{program_arguments, run_to_end};
+use super::memory::Watch;
 use super::status::{REFUSED, Step, error, tell};
 use super::{input, native, profile};
 
 pub fn run(zyn: &Zyn, request: Run) -> Step<u8> {
     let purpose = if request.profile { Purpose::Profile } else { Purpose::Run };
-    let options = Options { purpose, ..request.compiler.options() };
+    let options = Options { purpose, explain: request.stats, ..request.compiler.options() };
+    let watch = Watch {
+        stats: request.stats,
+        stress: request.gc_stress,
+        check_leaks: request.check_leaks,
+        ..Watch::default()
+    };
     let run_native = |program: Program, args| {
-        run_to_end(
-            zyn.load_native(&ManuallyDrop::new(program), args, Output::standard()),
-            request.check_leaks,
-        )
+        run_to_end(zyn.load_native(&ManuallyDrop::new(program), args, Output::standard()), &watch)
     };
     let mut words = request.code_and_args.into_iter();
     let (module, args) = if let Some(code) = words.next() {
-        (input::compile(zyn, "<code>".to_owned(), code, options)?, words.collect())
+        (
+            input::compile(zyn, "<code>".to_owned(), code, options, |report| watch.note_sites(report))?.0,
+            words.collect(),
+        )
     } else {
         let mut words = request.file_and_args.into_iter();
         let file = PathBuf::from(words.next().unwrap_or_default());
@@ -33,18 +40,22 @@ pub fn run(zyn: &Zyn, request: Run) -> Step<u8> {
             }
             return run_native(input::load_library(&file)?, args);
         }
-        (input::load(zyn, &file, options)?, args)
+        let module = match request.stats && !input::is_bundle(&file) {
+            true => input::with_report(zyn, &file, options, |report| watch.note_sites(report))?.0,
+            false => input::load(zyn, &file, options)?,
+        };
+        (module, args)
     };
     let module = ManuallyDrop::new(module);
     if request.native {
-        return run_native(native::in_memory(zyn, &module, request.cpu)?, args);
+        return run_native(native::in_memory(zyn, &module, request.cpu, request.stats)?, args);
     }
     match zyn.load(&module, args, Output::standard()) {
         Ok(vm) if request.profile => {
-            let (status, times) = zyn::profile(&module, vm, |vm| run_to_end(Ok(vm), request.check_leaks));
+            let (status, times) = zyn::profile(&module, vm, |vm| run_to_end(Ok(vm), &watch));
             tell(profile::report(&times));
             status
         }
-        loaded => run_to_end(loaded, request.check_leaks),
+        loaded => run_to_end(loaded, &watch),
     }
 }

@@ -31,5 +31,5 @@ fn run(registry: &Registry) -> Step<u8> {
         reason => error(REFUSED, format_args!("cannot start the program: {reason}")),
     })?);
     let args = ending::program_arguments(std::env::args_os().skip(1))?;
-    ending::run_to_end(Native::new(&program, registry, args, Output::standard()), false)
+    ending::run_to_end(Native::new(&program, registry, args, Output::standard()), &())
 }

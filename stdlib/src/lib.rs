@@ -34,6 +34,8 @@ zyn_plugin::plugin! {
             "type:Option": ["zyn/option.zyn"],
             "type:Result": ["zyn/result.zyn"],
             "type:Error": ["zyn/error.zyn"],
+            "type:Weak": ["zyn/weak.zyn"],
+            "type:Reference": ["zyn/reference.zyn"],
             "type:Ord": ["zyn/comparable.zyn"],
             "type:Ordering": ["zyn/ordering.zyn"],
 

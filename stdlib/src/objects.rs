@@ -1,11 +1,11 @@
-//! What the compiler's own code needs to know about instances: identity, cycles in printing, and the
-//! queue of those that await their destructors.
+//! What the compiler's own code needs to know about instances: identity, cycles in printing, the
+//! queue of those that await their destructors, and weak references.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use zyn_plugin::generic::T;
-use zyn_plugin::runtime::Object;
+use zyn_plugin::runtime::{Object, Stop};
 use zyn_plugin::{Context, Instance, export};
 
 #[export(pure)]
@@ -39,9 +39,26 @@ fn doomed_mark(context: &Context) -> i64 {
     context.heap().doomed_mark() as i64
 }
 
+/// Queues the destructors of abandoned cycles.
+#[export]
+fn doom_cycles(context: &Context) {
+    context.doom_cycles();
+}
+
 /// Null if nothing is above `mark`.
 #[export(pure)]
 fn doomed_next(context: &Context, mark: i64) -> Instance<'_, T> {
     let heap = context.heap();
     heap.doomed_next(mark as usize).unwrap_or_else(|| Object::null(heap)).into()
+}
+
+#[export]
+fn weak_ticket(instance: Instance<T>) -> Result<i64, Stop> {
+    Ok(instance.weak_ticket()? as i64)
+}
+
+/// Null, which is `None`, if the instance has gone.
+#[export]
+fn weak_instance(context: &Context, ticket: i64) -> Instance<'_, T> {
+    Object::from_weak_ticket(context.heap(), ticket as u64).into()
 }

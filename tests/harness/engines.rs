@@ -10,16 +10,37 @@ use crate::outcome::Outcome;
 pub struct Engine {
     pub name: &'static str,
     pub run: fn(&Path, &Expectations) -> Result<Outcome, Failed>,
+    /// It runs under `--memory gc`, and only the scripts that this accepts.
+    pub traces: Option<fn(&Expectations) -> bool>,
 }
 
+const GC: [&str; 3] = ["--memory", "gc", "--gc-stress"];
+
 pub const ENGINES: &[Engine] = &[
-    Engine { name: "vm", run: |script, expected| from_source(script, expected, &[]) },
-    Engine { name: "vm-O0", run: |script, expected| from_source(script, expected, &["-O0"]) },
-    Engine { name: "zbc", run: from_bundle },
+    Engine { name: "vm", run: |script, expected| from_source(script, expected, &[]), traces: None },
+    Engine { name: "vm-O0", run: |script, expected| from_source(script, expected, &["-O0"]), traces: None },
+    Engine { name: "zbc", run: from_bundle, traces: None },
+    // Without the optimiser, every instance and shared variable is on the heap.
+    Engine {
+        name: "gc-O0",
+        run: |script, expected| from_source(script, expected, &[&GC[..], &["-O0"]].concat()),
+        traces: Some(|_| true),
+    },
+    Engine {
+        name: "gc",
+        run: |script, expected| from_source(script, expected, &GC),
+        traces: Some(|expected| expected.has_instances),
+    },
     #[cfg(feature = "native")]
-    Engine { name: "native", run: native::in_memory },
+    Engine { name: "native", run: native::in_memory, traces: None },
     #[cfg(feature = "native")]
-    Engine { name: "exe-O0", run: native::from_executable },
+    Engine {
+        name: "native-gc",
+        run: |script, expected| from_source(script, expected, &[&GC[..], &["--native"]].concat()),
+        traces: Some(|expected| expected.has_instances),
+    },
+    #[cfg(feature = "native")]
+    Engine { name: "exe-O0", run: native::from_executable, traces: None },
 ];
 
 fn from_source(script: &Path, expected: &Expectations, options: &[&str]) -> Result<Outcome, Failed> {
@@ -64,8 +85,7 @@ fn with_flags<'a>(command: &[&'a str], expected: &'a Expectations) -> Vec<&'a st
 
 /// The end of a `zyn run` command.
 fn run_words<'a>(program: &'a str, expected: &'a Expectations) -> impl Iterator<Item = &'a str> {
-    let check_leaks = (!expected.may_leak).then_some("--check-leaks");
-    check_leaks.into_iter().chain([program]).chain(expected.args.iter().map(String::as_str))
+    ["--check-leaks", program].into_iter().chain(expected.args.iter().map(String::as_str))
 }
 
 fn folder_of(script: &Path) -> Result<&Path, Failed> {

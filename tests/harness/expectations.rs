@@ -10,9 +10,9 @@
 //! | `// status: N` | The exit status, if it is not 2 for errors, 1 for a panic or else 0 |
 //! | `// flags: WORDS` | Options for the compiler |
 //! | `// args: WORDS` | Arguments for the program |
-//! | `// leaks: cycle` | Objects may be live at exit |
+//! | `// timing: REASON` | What it prints depends on when instances are dropped, so under `gc` it need only end without a leak or a crash |
 //!
-//! Messages are matched in any letter case, and not against the source that they quote.
+//! Under `gc`, the lines of a script with destructors may come in any order. Messages are matched in any letter case, and not against the source that they quote.
 
 use std::fs;
 use std::path::Path;
@@ -29,7 +29,9 @@ pub struct Expectations {
     pub file_name: String,
     pub flags: Vec<String>,
     pub args: Vec<String>,
-    pub may_leak: bool,
+    pub has_instances: bool,
+    has_destructors: bool,
+    depends_on_timing: bool,
     status: Option<i32>,
     output: Lines,
     errors: Lines,
@@ -41,8 +43,14 @@ pub struct Expectations {
 impl Expectations {
     pub fn read(script: &Path) -> Result<Expectations, Failed> {
         let file_name = script.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let mut expected = Expectations { file_name, ..Expectations::default() };
-        for (number, line) in (1..).zip(fs::read_to_string(script)?.lines()) {
+        let source = fs::read_to_string(script)?;
+        let has_destructors = source.contains("def drop(")
+            || script.parent().is_some_and(|folder| folder.ends_with("destructors"));
+        let has_instances =
+            has_destructors || ["@reference", "yield"].iter().any(|word| source.contains(word));
+        let mut expected =
+            Expectations { file_name, has_instances, has_destructors, ..Expectations::default() };
+        for (number, line) in (1..).zip(source.lines()) {
             for (at, marker) in line.match_indices("// ") {
                 if let Some((kind, text)) = line[at + marker.len()..].split_once(':')
                     && expected.add(kind, number, text.strip_prefix(' ').unwrap_or(text))?
@@ -66,8 +74,7 @@ impl Expectations {
             "status" => self.status = Some(text.trim().parse()?),
             "flags" => self.flags.extend(words),
             "args" => self.args.extend(words),
-            "leaks" if text.trim() == "cycle" => self.may_leak = true,
-            "leaks" => return Err(format!("line {line}: only a cycle may leak").into()),
+            "timing" => self.depends_on_timing = true,
             _ => return Ok(false),
         }
         Ok(true)
@@ -76,6 +83,28 @@ impl Expectations {
     pub fn is_empty(&self) -> bool {
         let lists = [&self.output, &self.errors, &self.warnings, &self.panics];
         self.status.is_none() && lists.iter().all(|list| list.is_empty())
+    }
+
+    /// Whether it runs at all, and leaves the strategy open.
+    pub fn can_be_traced(&self) -> bool {
+        self.errors.is_empty() && !self.flags.iter().any(|flag| flag.starts_with("--memory"))
+    }
+
+    pub fn check_traced(mut self, mut outcome: Outcome) -> Result<(), String> {
+        if self.depends_on_timing {
+            return if matches!(outcome.status, 0 | 1) {
+                Ok(())
+            } else {
+                Err(format!("status {}", outcome.status))
+            };
+        }
+        if self.has_destructors {
+            let mut lines: Vec<_> = outcome.stdout.lines().map(|line| format!("{line}\n")).collect();
+            lines.sort();
+            outcome.stdout = lines.concat();
+            self.output.sort_by_key(|(_, text)| format!("{text}\n"));
+        }
+        self.check(&outcome)
     }
 
     pub fn check(&self, outcome: &Outcome) -> Result<(), String> {

@@ -41,9 +41,21 @@ fn main() {
                 return Err("the script expects nothing".into());
             }
             let outcome = (engine.run)(&script, &expected)?;
-            expected.check(&outcome).map_err(|problem| format!("{problem}\n{}", outcome.stderr).into())
+            let stderr = outcome.stderr.clone();
+            let verdict = if engine.traces.is_some() {
+                expected.check_traced(outcome)
+            } else {
+                expected.check(&outcome)
+            };
+            verdict.map_err(|problem| format!("{problem}\n{stderr}").into())
         })
     };
-    let trials = scripts.iter().flat_map(|script| ENGINES.iter().map(|engine| trial(script.clone(), engine)));
+    let trials = scripts.iter().flat_map(|script| {
+        let expected = Expectations::read(script).unwrap_or_default();
+        let applies = move |engine: &&Engine| {
+            engine.traces.is_none_or(|wants| expected.can_be_traced() && wants(&expected))
+        };
+        ENGINES.iter().filter(applies).map(|engine| trial(script.clone(), engine))
+    });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }

@@ -1,7 +1,7 @@
 //! Calls from the host to any function, with arguments and results.
 
-use zyn_bytecode::FunctionId;
-use zyn_runtime::{Context, Stop, Trace};
+use zyn_bytecode::{FunctionId, Passing};
+use zyn_runtime::{Context, Ref, Stop, Trace};
 
 use crate::code::Code;
 use crate::{Vm, translate};
@@ -10,6 +10,8 @@ use crate::{Vm, translate};
 pub struct Launcher {
     code: Code,
     arguments: *mut u64,
+    /// Under `gc`, the positions of the references that the host lends, which no frame owns.
+    lent: Vec<usize>,
 }
 
 impl Launcher {
@@ -30,7 +32,16 @@ impl Vm<'_> {
     pub fn launcher(&self, function: FunctionId) -> Option<Launcher> {
         let (code, offset) = translate::receiving_launcher(&self.machine, function);
         let arguments = self.machine.stack.bottom().wrapping_add(offset);
-        (arguments <= self.machine.stack.limit()).then(|| Launcher { code, arguments: arguments.cast() })
+        let is_traced = self.machine.context.heap().roles().has_traced();
+        let params = self.machine.module.functions[function.index()].signature.params.iter().enumerate();
+        let lent = params
+            .filter(|(_, param)| is_traced && param.slot.is_ref() && param.passing == Passing::Borrowed);
+        let lent = lent.map(|(at, _)| at).collect();
+        (arguments <= self.machine.stack.limit()).then(|| Launcher {
+            code,
+            arguments: arguments.cast(),
+            lent,
+        })
     }
 
     /// Gives the address of the results, which own their references and last until the next call. The
@@ -41,8 +52,17 @@ impl Vm<'_> {
     /// signature, and the machine is not running.
     #[inline]
     pub unsafe fn launch(&self, launcher: &mut Launcher) -> Result<*const u64, (Stop, Trace)> {
-        // SAFETY: the caller's promise is the one that `enter` needs.
-        unsafe { self.machine.enter(&mut launcher.code) }
-            .map(|_| self.machine.stack.bottom().cast_const().cast())
+        let heap = self.machine.context.heap();
+        // SAFETY: the caller's promise is the one that `enter` needs, and what it lends outlasts the call.
+        unsafe {
+            if !launcher.lent.is_empty() {
+                heap.pin(launcher.lent.iter().map(|&at| Ref::from_bits(*launcher.arguments.add(at))));
+            }
+            let outcome = self.machine.enter(&mut launcher.code);
+            if !launcher.lent.is_empty() {
+                heap.pin(std::iter::empty());
+            }
+            outcome.map(|_| self.machine.stack.bottom().cast_const().cast())
+        }
     }
 }

@@ -65,6 +65,8 @@ pub enum Family {
 
     Retain,
     Release,
+    Tally,
+    Barrier,
     MakeUnique,
     Cast,
     Allocate,

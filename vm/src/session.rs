@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 
 use zyn_bytecode::{Addition, Extent, GlobalId, VerifiedModule, verify};
 use zyn_plugin::{LoadError, Registry};
-use zyn_runtime::{Context, NativeFn, OutOfMemory, Outcome, Output, Terms};
+use zyn_runtime::{Context, Engine, NativeFn, OutOfMemory, Outcome, Output, Terms};
 
 use crate::Vm;
 use crate::machine::Machine;
@@ -77,8 +77,7 @@ impl Session {
         let linked = registry.link_from(&module, old.imports).map_err(|error| error.to_string())?;
         let load = |module: &mut VerifiedModule| -> Result<_, OutOfMemory> {
             let Some((mut context, mut natives, needs, stack)) = rest else {
-                let context =
-                    Context::new(module, Vec::new(), self.output.take().unwrap_or_else(Output::standard))?;
+                let context = Context::growing(module, self.output.take().unwrap_or_else(Output::standard))?;
                 let needs = Needs::default().with(module, old);
                 return Ok((context, linked, needs, Stack::new(needs)?));
             };
@@ -106,7 +105,7 @@ impl Session {
         let mut vm = Vm { machine };
         vm.confine(self.terms.clone());
         vm.shared_context().renew_fuel();
-        let outcome = vm.run();
+        let outcome = vm.run_from(module.entry);
         let Machine { mut context, natives, stack, .. } = vm.machine;
         for saved in saved {
             context.restore_if(saved, |flag| flag == ON_LOAN);

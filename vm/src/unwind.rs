@@ -1,7 +1,7 @@
-//! After a stop, walks the links between frames.
+//! After a stop and for a collection, walks the links between frames.
 
 use zyn_bytecode::Reg;
-use zyn_runtime::{Halt, Stage, Trace, Unwinder};
+use zyn_runtime::{Halt, Ref, Stage, Trace, Unwinder};
 
 use crate::actions::Link;
 use crate::code::Cell;
@@ -17,8 +17,25 @@ pub struct Position {
 
 /// # Safety
 /// The machine stopped at this position, and has not run or been unwound since.
-pub unsafe fn unwind(machine: &Machine, mut position: Position) -> Trace {
+pub unsafe fn unwind(machine: &Machine, position: Position) -> Trace {
     let mut unwinder = Unwinder::new(machine.module, machine.context.heap());
+    // SAFETY: the same promise.
+    unsafe { walk(machine, position, &mut unwinder) };
+    unwinder.finish()
+}
+
+/// Shows a collector what the frames own, and returns their number.
+///
+/// # Safety
+/// The machine is at this position, in a step that has changed nothing yet.
+pub unsafe fn visit_frames(machine: &Machine, position: Position, visit: &mut dyn FnMut(Ref)) -> usize {
+    let mut reader = Unwinder::reading(machine.module, visit);
+    // SAFETY: the frames are as they would be if the step had failed.
+    unsafe { walk(machine, position, &mut reader) };
+    reader.frames()
+}
+
+unsafe fn walk(machine: &Machine, mut position: Position, unwinder: &mut Unwinder<(*mut Cell, bool)>) {
     while position.fp != machine.stack.bottom() {
         let describe = || {
             let (function, instruction) = machine.origin(position.ip);
@@ -32,5 +49,4 @@ pub unsafe fn unwind(machine: &Machine, mut position: Position) -> Trace {
             position = Position { ip, fp, in_call: true };
         }
     }
-    unwinder.finish()
 }

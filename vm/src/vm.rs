@@ -46,7 +46,7 @@ impl<'m> Vm<'m> {
         self.machine.confine(terms);
     }
 
-    /// Runs the module's entry, and its cleanup after a panic. Then flushes the output.
+    /// See [`Engine::run`].
     pub fn run(&mut self) -> Outcome {
         Engine::run(self)
     }
@@ -77,7 +77,7 @@ impl<'m> Vm<'m> {
         self.machine.context.output()
     }
 
-    /// Releases the globals, and counts the objects that are still alive. Only cycles should be.
+    /// Releases the globals, and counts the objects that are still alive. None should be.
     pub fn count_leaks(&mut self) -> usize {
         self.machine.context.count_leaks()
     }

@@ -41,12 +41,12 @@ impl Lowering<'_> {
     }
 
     pub(super) fn retain(&mut self, reg: Reg) {
-        if matches!(self.state(reg), RegState::Immortal(_)) {
+        if matches!(self.state(reg), RegState::Immortal(_)) || self.is_uncounted(self.known(reg)) {
             return;
         }
         let object = self.get(reg, Part::Word);
-        if self.is_compact() {
-            self.call_helper(Helper::Retain, &[object]);
+        if self.is_compact() || self.unit.tallies {
+            self.call_helper(if self.unit.tallies { Helper::TallyRetain } else { Helper::Retain }, &[object]);
             return;
         }
         let done = self.new_block();
@@ -68,6 +68,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn release(&mut self, object: Value, known: Known) {
+        if self.is_uncounted(known) {
+            return;
+        }
         if self.is_cold || self.is_compact() {
             self.call_helper(Helper::Release, &[object]);
             return;
@@ -85,9 +88,22 @@ impl Lowering<'_> {
         self.continue_in(unshared);
         let is_last = self.b.ins().icmp_imm_s(IntCC::Equal, count, 1);
         self.leave_unless(is_last, done);
-        if !known.ty.is_some_and(|ty| self.try_free(object, ty)) {
-            self.call_helper(Helper::Destroy, &[object]);
+        self.destroy(object, known.ty);
+        self.rejoin(done);
+    }
+
+    fn is_uncounted(&self, known: Known) -> bool {
+        known.ty.is_some_and(|ty| self.unit.roles.is_uncounted(Slot::Ref(ty)))
+    }
+
+    pub(super) fn barrier(&mut self, holder: Reg) {
+        let (object, done) = (self.get(holder, Part::Word), self.new_block());
+        if !self.known(holder).non_null {
+            self.leave_unless(object, done);
         }
+        let is_watched = self.header_bits(object, Header::WATCHED);
+        self.leave_unless(is_watched, done);
+        self.rarely(|this| this.call_helper(Helper::NoteWrite, &[object]));
         self.rejoin(done);
     }
 

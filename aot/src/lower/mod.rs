@@ -22,7 +22,7 @@ use hashbrown::HashMap;
 pub use roots::Roots;
 use zyn_bytecode::{FunctionId, Instr, Module, Operand, Reg, RegState, Slot, VerifiedModule};
 use zyn_native::abi::{Table, Word};
-use zyn_runtime::Failure;
+use zyn_runtime::{Failure, Roles};
 
 use crate::callees::Callees;
 use crate::plan::{Facts, Mask, Plan, compact_instructions};
@@ -37,6 +37,9 @@ pub struct Unit<'m> {
     /// Whether the processor can round a float in one instruction.
     pub rounds: bool,
     pub is_metered: bool,
+    pub roles: Roles,
+    /// Whether the heap must see every allocation and retain, for statistics.
+    pub tallies: bool,
     /// By function.
     pub runs_once: Vec<bool>,
 }
@@ -63,6 +66,7 @@ struct Lowering<'a> {
     b: FunctionBuilder<'a>,
     unit: &'a Unit<'a>,
     module: &'a Module,
+    id: FunctionId,
     plan: &'a Plan<'a>,
     callees: Callees,
     variables: HashMap<(Reg, Part), Variable>,
@@ -94,6 +98,7 @@ pub fn lower(
         b: FunctionBuilder::new(func, scratch),
         unit,
         module: unit.module,
+        id,
         plan: &plan,
         callees: Callees::default(),
         variables: HashMap::new(),
@@ -114,6 +119,7 @@ pub fn lower(
 impl Lowering<'_> {
     /// Lowers anything but a jump.
     fn instruction(&mut self, instr: &Instr) {
+        self.unit.roles.barriers(self.module, instr).into_iter().for_each(|holder| self.barrier(holder));
         match *instr {
             Instr::Move { dst, src } => self.copy(dst, src),
             Instr::Borrow { dst, src } => self.copy(dst, Operand::Reg(src)),

@@ -85,7 +85,12 @@ impl Lowering<'_> {
     }
 
     pub(super) fn type_of(&mut self, object: Value) -> Value {
-        self.b.ins().uload32(MEMORY, object, offset_of!(Header, ty) as i32)
+        self.header_bits(object, Header::TYPE)
+    }
+
+    pub(super) fn header_bits(&mut self, object: Value, mask: u32) -> Value {
+        let all = self.b.ins().uload32(MEMORY, object, offset_of!(Header, ty) as i32);
+        self.b.ins().band_imm_u(all, i64::from(mask))
     }
 
     pub(super) fn check_type(&mut self, reg: Reg, ty: TypeId) {
@@ -102,23 +107,31 @@ impl Lowering<'_> {
         self.rejoin(done);
     }
 
-    /// The size of a type's objects, if they come from a free list and need nothing but their fields set.
-    fn plain_size(&self, ty: TypeId) -> Option<i32> {
-        let ty = &self.module.types[ty.index()];
+    /// The free list of a type's objects, if they come from one and need nothing but their fields set.
+    fn free_list(&self, ty: TypeId) -> Option<i32> {
+        let (role, ty) = (self.unit.roles.get(ty), &self.module.types[ty.index()]);
         let size = size_of::<Header>() + ty.slots.len() * 8;
         (matches!(ty.kind, ObjectKind::Record | ObjectKind::Instance) && size <= SMALL_BYTES)
-            .then_some(size as i32)
+            .then_some(role.free_list(size) as i32)
     }
 
     pub(super) fn new_object(&mut self, dst: Reg, ty: TypeId, fields: &[Operand]) {
         let allocate = |this: &mut Self| {
-            let ty = this.int_constant(ty.0.into());
-            let object = this.call_helper(Helper::NewObject, &[ty]);
+            let object = if this.unit.roles.get(ty).is_listed() {
+                let (place, table) =
+                    (this.int_constant(i64::from(this.id.0) << 32 | i64::from(this.index)), this.table());
+                this.b.ins().store(MEMORY, place, table, Word::Allocation.offset());
+                let (engine, frame) = (this.table_word(Word::Engine), this.b.ins().get_frame_pointer(I64));
+                this.call_helper(Helper::NewListed, &[engine, frame])
+            } else {
+                let ty = this.int_constant(ty.0.into());
+                this.call_helper(Helper::NewObject, &[ty])
+            };
             this.fail_when(object, IntCC::Equal, 0, Failure::OutOfMemory);
             object
         };
-        let object = match self.plain_size(ty).filter(|_| !self.is_compact()) {
-            Some(size) => self.take_block(ty, size, allocate),
+        let object = match self.free_list(ty).filter(|_| !self.is_compact() && !self.unit.tallies) {
+            Some(list) => self.take_block(ty, list, allocate),
             None => allocate(self),
         };
         for (slot, &field) in fields.iter().enumerate() {
@@ -128,20 +141,17 @@ impl Lowering<'_> {
         self.set(dst, object);
     }
 
-    /// Takes a block from the free list of this size and gives it a header, unless the list is empty.
-    fn take_block(&mut self, ty: TypeId, size: i32, otherwise: impl FnOnce(&mut Self) -> Value) -> Value {
+    /// Takes a block from a free list and gives it a header, unless the list is empty.
+    fn take_block(&mut self, ty: TypeId, list: i32, otherwise: impl FnOnce(&mut Self) -> Value) -> Value {
         let ([listed, empty], (done, object)) = ([(); 2].map(|()| self.new_block()), self.new_join());
         let lists = self.table_word(Word::FreeLists);
-        let block = self.b.ins().load(I64, MEMORY, lists, size);
+        let block = self.b.ins().load(I64, MEMORY, lists, list);
         self.b.ins().brif(block, listed, &[], empty, &[]);
 
         self.continue_in(listed);
         let next = self.b.ins().load(I64, MEMORY, block, 0);
-        self.b.ins().store(MEMORY, next, lists, size);
-        let Header { count, ty } = Header::new(ty);
-        let header = i64::from(count) << (8 * offset_of!(Header, count))
-            | i64::from(ty) << (8 * offset_of!(Header, ty));
-        let header = self.int_constant(header);
+        self.b.ins().store(MEMORY, next, lists, list);
+        let header = self.int_constant(self.unit.roles.get(ty).header(ty).bits() as i64);
         self.b.ins().store(MEMORY, header, block, 0);
         self.b.ins().jump(done, &[BlockArg::Value(block)]);
 
@@ -152,14 +162,27 @@ impl Lowering<'_> {
         object
     }
 
-    /// Frees an object inline, if its type holds no references.
-    pub(super) fn try_free(&mut self, object: Value, ty: TypeId) -> bool {
-        let is_flat = !self.module.types[ty.index()].slots.iter().any(|slot| slot.is_ref());
-        let Some(size) = self.plain_size(ty).filter(|_| is_flat) else { return false };
+    /// Frees an object that has one count: inline if its type holds no references and it has no weak one.
+    pub(super) fn destroy(&mut self, object: Value, ty: Option<TypeId>) {
+        let is_flat = |ty: &TypeId| !self.module.types[ty.index()].slots.iter().any(|slot| slot.is_ref());
+        let Some((ty, list)) = ty.filter(is_flat).and_then(|ty| Some((ty, self.free_list(ty)?))) else {
+            self.call_helper(Helper::Destroy, &[object]);
+            return;
+        };
+        let done = self.new_block();
+        if self.module.types[ty.index()].kind == ObjectKind::Instance {
+            let [weakly_held, alone] = [(); 2].map(|()| self.new_block());
+            let flag = self.header_bits(object, Header::WEAKLY_HELD);
+            self.b.ins().brif(flag, weakly_held, &[], alone, &[]);
+            self.continue_in(weakly_held);
+            self.rarely(|this| this.call_helper(Helper::Destroy, &[object]));
+            self.b.ins().jump(done, &[]);
+            self.continue_in(alone);
+        }
         let lists = self.table_word(Word::FreeLists);
-        let next = self.b.ins().load(I64, MEMORY, lists, size);
+        let next = self.b.ins().load(I64, MEMORY, lists, list);
         self.b.ins().store(MEMORY, next, object, 0);
-        self.b.ins().store(MEMORY, object, lists, size);
-        true
+        self.b.ins().store(MEMORY, object, lists, list);
+        self.rejoin(done);
     }
 }

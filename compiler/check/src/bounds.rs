@@ -89,6 +89,10 @@ impl Checker<'_> {
         if self.is_record_interface(interface) {
             return self.record_goals(ty).map(|goals| pending.extend(goals)).is_some();
         }
+        if self.library_name(interface) == Some("Reference") {
+            let pool = &self.terms.pool;
+            return matches!(*pool.kind(ty), TyKind::Adt(id, _) if pool.adt(id).kind == AdtKind::Reference);
+        }
         if self.is_json_interface(interface) {
             return self.json_goals(ty, interface).map(|goals| pending.extend(goals)).is_some();
         }
@@ -263,6 +267,9 @@ impl Checker<'_> {
             TyKind::Param(_) if part_name != "Self" => {
                 Some(format!("Add the bound `{part_name}: {interface_name}`."))
             }
+            _ if self.library_name(interface) == Some("Reference") => Some(
+                "Only a `@reference` struct has an identity, and a moment at which it is dropped.".to_owned(),
+            ),
             _ if self.is_json_interface(interface) => Some(self.advise_json(part)),
             &TyKind::Adt(id, _) if !self.is_library_type(Head::Adt(id)) => {
                 Some(format!("Write `impl {interface_name} for {part_name} {{ ... }}`."))

@@ -80,6 +80,7 @@ pub struct Checker<'a> {
     pub main: Option<FunctionId>,
     pub has_destructors: bool,
     pub heaps: crate::heaps::Heaps,
+    pub has_weak: bool,
 
     /// The functions whose bodies are inferred together next.
     pub group: Vec<FunctionId>,
@@ -139,6 +140,7 @@ impl<'a> Checker<'a> {
             main: None,
             has_destructors: false,
             heaps: Default::default(),
+            has_weak: false,
             group: Vec::new(),
             round: Round::default(),
             context,

@@ -50,6 +50,7 @@ impl Checker<'_> {
             ("Result", Item::Adt(id)) => self.known.result = Some(id),
             ("Error", Item::Adt(id)) => self.known.error = Some(id),
             ("Stream", Item::Adt(id)) => self.known.stream = Some(id),
+            ("Weak", Item::Adt(_)) => self.has_weak = true,
             (name, Item::Interface(id)) => {
                 if let Some(&(builtin, ..)) = BUILTINS.iter().find(|builtin| builtin.1 == name) {
                     self.interfaces[id.index()].builtin = Some(builtin);

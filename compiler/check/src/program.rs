@@ -210,6 +210,10 @@ impl Program for Checked<'_> {
         })
     }
 
+    fn has_weak(&self) -> bool {
+        self.0.has_weak
+    }
+
     fn has_destructors(&self) -> bool {
         self.0.has_destructors
     }

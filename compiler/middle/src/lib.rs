@@ -7,12 +7,14 @@
 
 mod comptime;
 mod emit;
+mod escapes;
 mod ir;
 mod lower;
 mod opt;
 mod session;
 
 pub use comptime::{Evaluator, Fold, Job, Unevaluated};
+pub use escapes::Allocation;
 pub use lower::FINISHED;
 pub use session::{CompiledEntry, Entry, Session};
 use zyn_bytecode::{Exported, Extent, FunctionId, Memory, Module};
@@ -41,6 +43,7 @@ pub struct Compiled {
     pub module: Module,
     pub folds: Vec<Fold>,
     pub tests: Vec<Test>,
+    pub allocations: Vec<Allocation>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -48,6 +51,8 @@ pub struct Options {
     pub purpose: Purpose,
     pub optimize: bool,
     pub memory: Memory,
+    /// Fills [`Compiled::allocations`].
+    pub explain: bool,
     /// The calls and turns of loops that one `comptime` may take.
     pub comptime_fuel: u64,
 }
@@ -58,6 +63,7 @@ impl Default for Options {
             purpose: Purpose::Run,
             optimize: true,
             memory: Memory::Drop,
+            explain: false,
             comptime_fuel: limits::COMPTIME_FUEL,
         }
     }
@@ -71,8 +77,10 @@ pub fn compile(
 ) -> Result<Compiled, Box<Diagnostic>> {
     let mut unit = lower::lower(program, options)?;
     let folds = comptime::settle(&mut unit, program.sources(), options, evaluator)?;
-    unit.memory = options.memory;
+    let mut allocations =
+        if options.explain { escapes::sites(&mut unit, program.sources()) } else { Vec::new() };
     opt::prepare(&mut unit, options.optimize);
+    escapes::find_reasons(&mut unit, &mut allocations, program.sources());
     let mut module = emit::emit(&mut unit, program.sources(), Extent::default()).tables;
     let exports = unit.roots.drain(..unit.exports.len()).zip(unit.exports);
     module.exports = exports.map(|(function, (name, ty))| Exported { name, ty, function }).collect();
@@ -88,5 +96,5 @@ pub fn compile(
         }
     };
     let tests = unit.roots.into_iter().map(test).collect();
-    Ok(Compiled { module, folds, tests })
+    Ok(Compiled { module, folds, tests, allocations })
 }

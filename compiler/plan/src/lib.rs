@@ -216,6 +216,10 @@ impl Program for Plan<'_> {
         self.analysis.program.implementation(interface, method, receiver)
     }
 
+    fn has_weak(&self) -> bool {
+        self.analysis.program.has_weak()
+    }
+
     fn has_destructors(&self) -> bool {
         self.analysis.program.has_destructors()
     }

@@ -246,7 +246,8 @@ impl Rewriter<'_, '_> {
             && is_stage
             && matches!(demand, Demand::Whole | Demand::Partial)
             && !matches!(operation.name, "stream" | "flat_map" | "flatten")
-            && !self.analysis().program.has_destructors();
+            && !self.analysis().program.has_destructors()
+            && !self.analysis().program.has_weak();
         if !wants_fusion && !sequences.iter().any(|&sequence| self.may_be_lazy(sequence)) {
             args.iter().for_each(|&arg| self.visit(arg));
             return Flow::Plain;

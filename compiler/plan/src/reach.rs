@@ -67,10 +67,13 @@ impl Analysis<'_> {
         {
             let inner: Vec<Ty> = match self.kind(part) {
                 TyKind::Function(..) | TyKind::Interface(..) => Vec::new(),
-                TyKind::Adt(id, _) if !self.is_stream(part) => {
+                TyKind::Adt(id, arguments) if !self.is_stream(part) => {
                     let types = self.program.types();
+                    // No field of a `Weak` says what it leads to.
+                    let target = arguments.first().copied().filter(|_| &*types.adt(id).name == "Weak");
                     (0..types.adt(id).variants.len())
                         .flat_map(|variant| types.fields(part, variant))
+                        .chain(target)
                         .collect()
                 }
                 kind => kind.children().collect(),

@@ -161,6 +161,9 @@ pub trait Program {
     fn implementation(&mut self, interface: Ty, method: u32, receiver: Ty) -> Option<Instance>;
 
     fn has_destructors(&self) -> bool;
+
+    /// Whether it names `Weak`, through which the end of any instance can be seen.
+    fn has_weak(&self) -> bool;
     fn destructor(&mut self, ty: Ty) -> Option<Instance>;
 
     /// A function of the library, public or not, that the compiler's own code calls.

@@ -4,13 +4,50 @@ use zyn_bytecode::TypeId;
 use zyn_runtime::{Header, Heap, OutOfMemory, Ref};
 
 use super::{Action, Failure};
-use crate::code::{Family, Kind};
+use crate::code::{Cell, Family, Kind};
 use crate::dispatch::{Detour, Dispatch, Exit, Next, State, address, pointer};
+use crate::machine::Machine;
+use crate::unwind::{Position, visit_frames};
 
 action!(Retain, |state, object, _| {
     Ref::from_bits(object).retain();
     state.next::<K>()
 });
+
+action!(
+    /// Comes before a `Retain` when statistics are kept.
+    Tally,
+    |state, object, _| state.detour::<TallyRetain>(object)
+);
+
+struct TallyRetain;
+
+impl Detour for TallyRetain {
+    #[inline(always)]
+    unsafe fn run(state: State, object: u64) -> Exit {
+        state.heap().tally_retain(Ref::from_bits(object));
+        state.next::<Dispatch>()
+    }
+}
+
+action!(
+    /// Under `gc`, comes before a write that may give an old object a young one.
+    Barrier,
+    |state, holder, _| {
+        let is_watched = holder != 0 && Ref::from_bits(holder).has_any(Header::WATCHED);
+        if is_watched { state.detour::<NoteWrite>(holder) } else { state.next::<K>() }
+    }
+);
+
+struct NoteWrite;
+
+impl Detour for NoteWrite {
+    #[inline(always)]
+    unsafe fn run(state: State, holder: u64) -> Exit {
+        state.heap().note_write(Ref::from_bits(holder));
+        state.next::<Dispatch>()
+    }
+}
 
 action!(Release, |state, object, _| state.release::<K>(object));
 
@@ -62,12 +99,11 @@ action!(
 );
 
 action!(
-    /// Makes a small object of the type `extra`, with `imm` bytes, and locates it. Stores follow that
+    /// Makes a small object with the header `extra` from the free list `imm`, and locates it. Stores follow that
     /// fill it, and then `Adopt`.
     Allocate,
     |state, _, _| {
-        let header = Header::new(TypeId(state.cell().extra as u32));
-        match state.heap().try_new_object(header, state.cell().imm as usize) {
+        match state.heap().try_new_object(Header::from_bits(state.cell().extra), state.cell().imm as usize) {
             Some(object) => state.locate::<K>(object.header().cast()),
             None => state.detour::<NewObject>(0),
         }
@@ -85,7 +121,13 @@ struct NewObject;
 impl Detour for NewObject {
     #[inline(always)]
     unsafe fn run(state: State, _: u64) -> Exit {
-        match state.heap().new_object(TypeId(state.cell().extra as u32)) {
+        #[inline(never)]
+        unsafe fn new_object(machine: &Machine, ip: *mut Cell, fp: *mut u8) -> Result<Ref, OutOfMemory> {
+            let (ty, position) =
+                (Header::from_bits((*ip).operands.extra).type_id(), Position { ip, fp, in_call: false });
+            machine.context.new_object(ty, &|visit| visit_frames(machine, position, visit))
+        }
+        match new_object(state.machine(), state.ip, state.fp) {
             Ok(object) => state.locate::<Dispatch>(object.header().cast()),
             Err(OutOfMemory) => state.fail(Failure::OutOfMemory),
         }

@@ -54,7 +54,7 @@ type Memory = (
 
 type Counts = (
     Computed<(Retain, Cast)>,
-    Do<Release, Reg>,
+    Do<(Release, Tally, Barrier), Reg>,
     Do<(MakeUnique, Allocate, AllocateSlowly, Adopt)>,
     Word<NewArray>,
 );

@@ -31,7 +31,10 @@ fn repeatable_handlers() -> impl Iterator<Item = (HandlerId, Pattern)> {
         |pattern: &Pattern| zyn_runtime::SMALL_BYTES == 0 && pattern[0].0.kind.0 == Family::Allocate;
     // No instruction gives these, so they have a test of their own.
     let polls = |pattern: &Pattern| {
-        matches!(pattern[0].0.kind.0, Family::Poll | Family::Toll | Family::Lap | Family::Note)
+        matches!(
+            pattern[0].0.kind.0,
+            Family::Poll | Family::Toll | Family::Lap | Family::Note | Family::Tally | Family::Barrier
+        )
     };
     (0..)
         .map(HandlerId)

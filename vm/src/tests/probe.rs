@@ -332,6 +332,8 @@ impl Writer {
             | F::Toll
             | F::Lap
             | F::Note
+            | F::Tally
+            | F::Barrier
             | F::Fetch
             | F::Adopt
             | F::CallMethod

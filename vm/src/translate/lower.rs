@@ -4,7 +4,8 @@
 //! one, so a panic in any step finds the frame as the instruction's stack map describes it.
 
 use zyn_bytecode::{
-    Condition, FloatOp, FunctionId, Instr, IntOp, Label, ObjectKind, Operand, Place, Reg, Slot, TypeId,
+    Condition, FloatOp, FunctionId, Instr, IntOp, Label, ObjectKind, Operand, Place, RefType, Reg, RegState,
+    Slot, TypeId,
 };
 use zyn_runtime::{Header, SMALL_BYTES};
 
@@ -22,17 +23,28 @@ fn class_of(slot: Slot) -> Class {
 
 impl Translator<'_> {
     pub(super) fn lower(&mut self, instr: &Instr) {
-        let module = self.machine.module;
+        let (module, heap) = (self.machine.module, self.machine.context.heap());
+        for holder in heap.roles().barriers(module, instr) {
+            let holder = self.out.stored(Operand::Reg(holder));
+            self.out.emit_one(Family::Barrier, holder);
+        }
         match *instr {
             Instr::Move { dst, src } => self.copy(dst, src),
             Instr::Borrow { dst, src } => self.copy(dst, Operand::Reg(src)),
             Instr::Retain { dst, src } => {
                 self.copy(dst, Operand::Reg(src));
                 // From here on `dst` owns a count, so it must be in the frame.
-                self.out.stored(Operand::Reg(dst));
+                let stored = self.out.stored(Operand::Reg(dst));
+                if self.is_uncounted(src) {
+                    return;
+                }
+                if heap.is_counting() {
+                    self.out.emit_one(Family::Tally, stored);
+                }
                 let object = self.out.input(Operand::Reg(src));
                 self.out.emit_one(Family::Retain, object);
             }
+            Instr::Release { src } if self.is_uncounted(src) => {}
             Instr::Release { src } => {
                 let object = self.out.stored(Operand::Reg(src));
                 self.out.emit_one(Family::Release, object);
@@ -75,7 +87,11 @@ impl Translator<'_> {
             Instr::Store { place, src } => {
                 let (slot, unit, at) = self.locate(place);
                 let src = self.out.input(src);
-                let kind = if slot.is_ref() { Family::Replace.into() } else { store(unit) };
+                let kind = if slot.is_ref() && !heap.roles().is_uncounted(slot) {
+                    Family::Replace.into()
+                } else {
+                    store(unit)
+                };
                 self.out.emit_one(kind, src).extra = at;
             }
             Instr::Take { dst, place } => {
@@ -173,6 +189,14 @@ impl Translator<'_> {
                 self.lead_to(Stub::Panic(message));
             }
         }
+    }
+
+    /// Whether the register is known to hold an instance that is traced.
+    fn is_uncounted(&self, reg: Reg) -> bool {
+        let state =
+            self.states.and_then(|states| states.before(self.out.origin)).map(|registers| registers.get(reg));
+        let roles = self.machine.context.heap().roles();
+        matches!(state.and_then(RegState::ref_type), Some(RefType::Exact(ty)) if roles.is_uncounted(Slot::Ref(ty)))
     }
 
     fn copy(&mut self, dst: Reg, src: Operand) {
@@ -288,10 +312,12 @@ impl Translator<'_> {
     }
 
     fn new_object(&mut self, dst: Reg, ty: TypeId, fields: &[Operand]) {
-        let info = self.machine.context.heap().type_info(ty);
-        let is_quick = info.kind != ObjectKind::Finalized && (1..=SMALL_BYTES).contains(&info.size);
+        let heap = self.machine.context.heap();
+        let info = heap.type_info(ty);
+        let is_small = (1..=SMALL_BYTES).contains(&info.size);
+        let is_quick = info.kind != ObjectKind::Finalized && is_small && !heap.is_counting();
         let cell = self.out.emit_bare(if is_quick { Family::Allocate } else { Family::AllocateSlowly });
-        (cell.imm, cell.extra) = (info.size as u64, ty.0.into());
+        (cell.imm, cell.extra) = (info.role.free_list(info.size) as u64, info.role.header(ty).bits());
         for (at, &value) in (FIELDS..).step_by(8).zip(fields) {
             let value = self.out.stored(value);
             self.out.emit_one(store(Unit::Word), value).extra = at;

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use emitter::{Emitter, Input};
 use liveness::Liveness;
-use zyn_bytecode::{FunctionId, Instr, Label, Reg, SiteId};
+use zyn_bytecode::{FunctionId, FunctionStates, Instr, Label, Reg, SiteId};
 
 use crate::actions::Link;
 use crate::code::{Cell, Code, Family, Opcode, Operands};
@@ -50,12 +50,15 @@ struct Translator<'a> {
     out: Emitter<'a>,
     /// The offset of the next frame. Until a call needs them, its slots serve as scratch.
     next_frame: u32,
+    /// The types of the registers, if some type has no counts.
+    states: Option<&'a FunctionStates>,
     /// Each with the step that leads to it.
     stubs: Vec<(usize, Stub)>,
 }
 
 /// The steps of a function, with every target a step.
 pub fn steps(machine: &Machine, function: FunctionId) -> Vec<Step> {
+    let states = machine.context.heap().roles().has_traced().then(|| machine.module.states(function));
     let function = &machine.module.functions[function.index()];
     let mut is_label = vec![false; function.code.len()];
     let mut may_repeat = vec![false; function.code.len()];
@@ -67,6 +70,7 @@ pub fn steps(machine: &Machine, function: FunctionId) -> Vec<Step> {
     }
 
     let mut translator = Translator::new(machine, function.registers, Liveness::new(&function.code));
+    translator.states = states;
     let mut starts = Vec::with_capacity(function.code.len());
     let mut noted_line = None;
     let meter = machine.context.terms().meter.as_ref();
@@ -155,7 +159,13 @@ pub fn assemble(function: FunctionId, steps: &[Step], handlers: Vec<HandlerId>) 
 impl<'a> Translator<'a> {
     fn new(machine: &'a Machine<'a>, registers: u32, liveness: Liveness) -> Translator<'a> {
         let next_frame = registers * 8 + size_of::<Link>() as u32;
-        Translator { machine, out: Emitter::new(&machine.context, liveness), next_frame, stubs: Vec::new() }
+        Translator {
+            machine,
+            out: Emitter::new(&machine.context, liveness),
+            next_frame,
+            states: None,
+            stubs: Vec::new(),
+        }
     }
 
     fn lead_to(&mut self, stub: Stub) {

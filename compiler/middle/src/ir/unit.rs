@@ -69,7 +69,7 @@ pub struct Unit {
     pub globals: Vec<Slot>,
     pub constants: Vec<Constant>,
     pub origins: Vec<Origin>,
-    /// Present exactly if the program has destructors.
+    /// Present exactly if the program has destructors or weak references, and so times its drops.
     pub cleanup: Option<FunctionId>,
     /// It is an entry of a session: code that it cannot see shares its globals and objects, and runs as
     /// their methods. It may also be stopped at any point, and those must then be up to date.

@@ -2,7 +2,7 @@
 //!
 //! A global that no function names is a variable of the entry function, and so lives in registers.
 
-use zyn_bytecode::{self as code, Condition, Slot};
+use zyn_bytecode::{self as code, Condition, Memory, Slot};
 use zyn_types::{Definition, FunctionId, Global, GlobalId, Instance, Program, Ty, TyKind};
 
 use super::Lowered;
@@ -117,7 +117,8 @@ impl Builder<'_, '_> {
                 return Ok(());
             }
             self.cx.unit.set_flags.push(SetFlag { flag, calls_before: self.cx.unit.top_level_calls.len() });
-            if !self.keeps_globals() && self.cx.is_drop_observed(ty)? {
+            // Under `gc` the cleanup drops it, after the destructors that run at the end.
+            if !self.keeps_globals() && self.cx.unit.memory != Memory::Gc && self.cx.is_drop_observed(ty)? {
                 self.scopes[0].push(Duty::DropGlobal(id));
             }
             spot
@@ -182,6 +183,11 @@ impl Builder<'_, '_> {
     }
 
     pub fn drop_global(&mut self, id: GlobalId) -> Lowered<()> {
+        // The destructors of an abandoned cycle may need the global.
+        if self.cx.program.has_destructors() {
+            self.call_generic_library("doom_cycles", &[], &[])?;
+            self.run_destructors();
+        }
         let (flag, spot) = self.shared_global(id)?;
         self.set_flag(flag, UNSET);
         let ty = self.cx.globals.declared[id.index()].ty;

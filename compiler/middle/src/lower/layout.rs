@@ -333,7 +333,7 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// Whether dropping a value of the type can run a destructor, so that its moment matters.
+    /// Whether dropping a value of the type can run a destructor or empty a `Weak`, so that its moment matters.
     pub fn is_drop_observed(&mut self, ty: Ty) -> Lowered<bool> {
         if self.unit.cleanup.is_none() {
             return Ok(false);
@@ -347,7 +347,8 @@ impl Lowering<'_> {
             }
             let kind = self.kind(part);
             let is_opaque = matches!(kind, TyKind::Function(..) | TyKind::Interface(..));
-            if known == Some(true) || is_opaque || self.program.destructor(part).is_some() {
+            let is_watched = self.program.has_weak() && self.is_reference(part);
+            if known == Some(true) || is_opaque || is_watched || self.program.destructor(part).is_some() {
                 self.layouts.observed.insert(ty, true);
                 return Ok(true);
             }

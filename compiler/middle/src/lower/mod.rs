@@ -110,7 +110,7 @@ struct Lowering<'p> {
 
 pub fn lower(program: &mut dyn Program, options: Options) -> Result<Unit, Box<Diagnostic>> {
     let mut lowering = Lowering::new(program, options.optimize, Lasting::default());
-    lowering.unit.purpose = options.purpose;
+    (lowering.unit.purpose, lowering.unit.memory) = (options.purpose, options.memory);
     refusal(lowering.run()).map(|()| lowering.unit)
 }
 
@@ -171,7 +171,7 @@ impl Lowering<'_> {
     fn run(&mut self) -> Lowered<()> {
         self.unit.placement.declared = self.program.placement().clone();
         self.schedule(Job::Entry);
-        if self.program.has_destructors() {
+        if self.program.has_destructors() || self.program.has_weak() {
             self.unit.cleanup = Some(self.want(Wanted::Cleanup));
         }
         if self.unit.purpose == Purpose::Test {

@@ -97,7 +97,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn run_destructors(&mut self) {
-        if !self.frame.in_place {
+        if !self.frame.in_place && self.cx.program.has_destructors() {
             let function = self.cx.want(Wanted::RunDestructors);
             self.effect(Op::Call(function), &[]);
         }

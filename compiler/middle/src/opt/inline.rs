@@ -1,11 +1,11 @@
 //! Inlining. Each copied instruction remembers the call that it came through, for stack traces.
 
-use hashbrown::HashMap;
-use zyn_bytecode::{FunctionId, Slot};
+use hashbrown::{HashMap, HashSet};
+use zyn_bytecode::{FunctionId, ObjectKind, Slot};
 
 use crate::ir::{
-    Block, BlockId, Edge, Exit, ExitKind, Function, Inst, Loops, Op, Origin, OriginId, Predecessors, Unit,
-    Value,
+    Block, BlockId, Edge, Exit, ExitKind, Function, Inst, Location, Loops, Op, Origin, OriginId,
+    Predecessors, Unit, Value,
 };
 
 /// Sizes, in instructions, up to which a callee is inlined.
@@ -26,6 +26,10 @@ struct Candidate {
     size: usize,
     /// It returns a closure, which the caller can then see through.
     makes_closure: bool,
+    /// It returns an instance that it makes, which may then not escape the caller.
+    makes_instance: bool,
+    /// A bit for each of the first parameters that is an instance whose fields are all that it uses.
+    confined_params: u32,
     /// It can run destructors on a path that never returns.
     calls_without_returning: bool,
 }
@@ -47,12 +51,18 @@ impl Inliner {
         Inliner { candidates: vec![None; unit.functions.len()], call_counts }
     }
 
-    pub fn finished(&mut self, id: FunctionId, function: &Function) {
+    pub fn finished(&mut self, id: FunctionId, function: &Function, unit: &Unit) {
         let size = function.size();
         if size <= ONLY_CALL && !function.insts().any(|inst| inst.op == Op::Call(id)) {
             let makes_closure = function.results.contains(&Slot::Any);
             let calls_without_returning = calls_without_returning(function);
-            self.candidates[id.index()] = Some(Candidate { size, makes_closure, calls_without_returning });
+            self.candidates[id.index()] = Some(Candidate {
+                size,
+                makes_closure,
+                makes_instance: returns_new_instance(function, unit),
+                confined_params: confined_params(function, unit),
+                calls_without_returning,
+            });
         }
     }
 
@@ -68,6 +78,7 @@ impl Inliner {
         // On a path that never returns, nothing would keep the caller's values from an early drop.
         let times_drops = function.insts().any(|inst| inst.op == Op::KeepAlive);
         let runs_once = function.is_entry;
+        let fresh = self.fresh_instances(function, unit);
         let mut choices = Vec::new();
         for id in function.block_ids() {
             let block = &function[id];
@@ -79,7 +90,15 @@ impl Inliner {
                     0
                 } else if self.call_counts[callee.index()] <= 1 && (in_loop || !runs_once) {
                     ONLY_CALL
-                } else if candidate.makes_closure || inst.args.iter().any(has_closure) {
+                } else if (0..u32::BITS)
+                    .zip(&inst.args)
+                    .any(|(at, arg)| candidate.confined_params >> at & 1 != 0 && fresh.contains(arg))
+                {
+                    ONLY_CALL
+                } else if candidate.makes_closure
+                    || inst.args.iter().any(has_closure)
+                    || candidate.makes_instance && (in_loop || !runs_once)
+                {
                     WITH_CLOSURE
                 } else if in_loop {
                     IN_LOOP
@@ -103,6 +122,51 @@ impl Inliner {
         }
         !choices.is_empty()
     }
+
+    /// The values that may be an instance made in this function.
+    fn fresh_instances(&self, function: &Function, unit: &Unit) -> HashSet<Value> {
+        let makes = |inst: &&Inst| match inst.op {
+            Op::Call(callee) => {
+                self.candidates[callee.index()].is_some_and(|candidate| candidate.makes_instance)
+            }
+            op => matches!(op, Op::New(_)),
+        };
+        let made = function.insts().filter(makes).flat_map(|inst| &inst.results).copied();
+        let mut fresh: HashSet<Value> = made.filter(|&value| is_instance(function, value, unit)).collect();
+        for edge in function.blocks.iter().flat_map(|block| &block.exit.edges) {
+            for (arg, &param) in edge.args.iter().zip(&function[edge.to].params) {
+                if fresh.contains(arg) {
+                    fresh.insert(param);
+                }
+            }
+        }
+        fresh
+    }
+}
+
+fn is_instance(function: &Function, value: Value, unit: &Unit) -> bool {
+    matches!(function.slot(value), Slot::Ref(ty) if unit.types[ty.index()].kind == ObjectKind::Instance)
+}
+
+fn returns_new_instance(function: &Function, unit: &Unit) -> bool {
+    let is_returned =
+        |made: Value| is_instance(function, made, unit) && function.results.contains(&function.slot(made));
+    function.insts().any(|inst| matches!(inst.op, Op::New(_)) && is_returned(inst.results[0]))
+}
+
+fn confined_params(function: &Function, unit: &Unit) -> u32 {
+    let escapes = |param: &Value| {
+        let is_passed = |inst: &Inst| {
+            let skipped = usize::from(matches!(inst.op.location(), Some(Location::Field(..))));
+            !matches!(inst.op, Op::KeepAlive | Op::Compare(_)) && inst.args[skipped..].contains(param)
+        };
+        function.insts().any(is_passed)
+    };
+    let params = (0..u32::BITS).zip(&function[BlockId(0)].params);
+    params
+        .filter(|&(_, param)| is_instance(function, *param, unit) && !escapes(param))
+        .map(|(at, _)| 1 << at)
+        .sum()
 }
 
 /// Inlines a small function into itself once, which halves the depth and number of its calls.

@@ -16,6 +16,7 @@ mod ssa;
 mod thread_jumps;
 mod tidy;
 mod uniqueness;
+mod webs;
 
 use zyn_bytecode::FunctionId;
 
@@ -50,7 +51,7 @@ pub fn prepare(unit: &mut Unit, optimize: bool) {
         with_function(unit, id, |unit, function| {
             improve(function, id, unit, &effects, &inliner);
             effects.refresh(id, function);
-            inliner.finished(id, function);
+            inliner.finished(id, function, unit);
         });
     }
     for id in prune(unit) {
