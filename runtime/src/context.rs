@@ -174,6 +174,7 @@ impl Context {
     }
 
     fn release_roots(&mut self) {
+        self.settle_loans();
         for &at in self.global_refs.iter().rev() {
             // SAFETY: the global owned a count, and no running code borrows it while the context is exclusive.
             unsafe { self.heap.release(Ref::from_bits(self.globals[at].take())) };

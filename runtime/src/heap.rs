@@ -12,6 +12,7 @@ use crate::blocks::Blocks;
 use crate::collect::Pacing;
 use crate::doomed::Doomed;
 use crate::hosted::Hosted;
+use crate::loans::Loans;
 use crate::release::Worklist;
 use crate::statistics::Tallies;
 use crate::weak::WeakTable;
@@ -28,6 +29,7 @@ pub struct Heap {
     pub(crate) buffers: Cell<usize>,
     pub(crate) hosted: RefCell<Hosted>,
     pub(crate) weak: RefCell<WeakTable>,
+    pub(crate) loans: RefCell<Loans>,
     pub(crate) roles: Roles,
     /// Whether any type has a listed role. Without one, nothing is ever collected.
     pub(crate) has_listed: bool,
@@ -55,6 +57,7 @@ impl Heap {
             buffers: Cell::new(0),
             hosted: RefCell::default(),
             weak: RefCell::default(),
+            loans: RefCell::default(),
             roles,
             has_listed: false,
             traced_hold_counts: false,

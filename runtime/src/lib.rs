@@ -19,6 +19,7 @@ mod heap;
 mod hosted;
 mod layout;
 mod limits;
+mod loans;
 mod map;
 mod native;
 mod outcome;

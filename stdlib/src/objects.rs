@@ -62,3 +62,14 @@ fn weak_ticket(instance: Instance<T>) -> Result<i64, Stop> {
 fn weak_instance(context: &Context, ticket: i64) -> Instance<'_, T> {
     Object::from_weak_ticket(context.heap(), ticket as u64).into()
 }
+
+/// In a session, comes before a field is moved out for a call.
+#[export]
+fn loan_begin(instance: Instance<T>, first: i64, count: i64) -> Result<(), Stop> {
+    instance.begin_loan(first as usize, count as usize)
+}
+
+#[export]
+fn loan_end(context: &Context) {
+    context.heap().end_loan();
+}

@@ -37,6 +37,15 @@ fn check(input: impl AsRef<[u8]>, output: &str, errors: &[&str]) {
 }
 
 #[test]
+fn a_user_may_take_the_name_of_a_helper() {
+    check(
+        "def repl_print(_n: i64) { print(\"mine\") }\n7\nrepl_print(7)\nlet repl_cell = 0..2\nrepl_cell",
+        "7|mine|[0, 1]",
+        &[],
+    );
+}
+
+#[test]
 fn values_are_bare() {
     check(
         "1 + 1\n\"a\"\n()\nlet x = ['c']\nx\nx;\nprint(_)\ndef print() {}\n2.0",

@@ -107,6 +107,7 @@ impl Session {
         vm.shared_context().renew_fuel();
         let outcome = vm.run_from(module.entry);
         let Machine { mut context, natives, stack, .. } = vm.machine;
+        context.settle_loans();
         for saved in saved {
             context.restore_if(saved, |flag| flag == ON_LOAN);
         }

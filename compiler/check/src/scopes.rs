@@ -40,12 +40,23 @@ impl Checker<'_> {
             return Some(Item::Broken);
         }
         self.note_search(name.symbol, Surroundings::Scope(namespace));
-        let item = self.lookup_own(name, namespace).or_else(|| {
+        let item = self.lookup_private(name).or_else(|| self.lookup_own(name, namespace)).or_else(|| {
             let item = self.lookup_standard(name.symbol)?;
             (namespace != Namespace::Types || !item.is_value()).then_some(item)
         })?;
         self.note(name, Meaning::Item(item));
         Some(item)
+    }
+
+    /// The REPL's own code means the library's helper, whatever the user has given that name to.
+    fn lookup_private(&mut self, name: Name) -> Option<Item> {
+        let is_call = |checker: &Self| {
+            checker.sources.file(name.span.file).text[name.span.end as usize..].starts_with('(')
+        };
+        if !self.is_internal_entry() || !is_call(self) {
+            return None;
+        }
+        self.library_entry(name.symbol).filter(|entry| !entry.is_pub).map(|entry| entry.item)
     }
 
     fn lookup_own(&self, name: Name, namespace: Namespace) -> Option<Item> {

@@ -6,7 +6,7 @@
 mod meter;
 
 use meter::{Meter, OUT_OF_FUEL};
-use zyn_bytecode::{Constant, ConstantId, Extent, FunctionId, Module, Slot, TypeId};
+use zyn_bytecode::{Constant, ConstantId, Extent, FunctionId, Memory, Module, Slot, TypeId};
 use zyn_source::{Diagnostic, Sources, Span, limits};
 
 use crate::ir::{Aliases, Const, ConstantSite, Function, Inst, Op, Unit, Values};
@@ -190,7 +190,7 @@ fn evaluation_module(
     sources: &Sources,
     options: Options,
 ) -> (Module, Vec<Job>) {
-    let mut unit = Unit { is_open: false, ..program.clone() };
+    let mut unit = Unit { is_open: false, memory: Memory::Drop, ..program.clone() };
     replace_sites(&mut unit, sites, |index| {
         if sites[index].is_required { Fate::CallsThunk } else { Fate::RunsInPlace }
     });

@@ -6,7 +6,8 @@ use zyn_types::tree::{BinaryOp, Body, ExprId, ExprKind};
 
 use super::Lowered;
 use super::builder::Builder;
-use super::place::{Access, Path};
+use super::loans::Cover;
+use super::place::{Access, Path, Reached};
 use crate::ir::Op;
 
 /// How much of a tree `changes_nothing` looks at before it gives up.
@@ -65,11 +66,13 @@ impl Builder<'_, '_> {
         for &part in parts {
             self.evaluate_text(part, &mut pieces)?;
         }
-        let spot = self.walk(path, true)?.spot;
+        let (Reached { spot, .. }, cover) = self.begin_loan(path)?;
         self.at(span);
-        let taken = self.fetch(&spot, Ty::STR, |_, location| Op::Take(location))?;
+        let take = if cover == Cover::Refused { Op::Load } else { Op::Take };
+        let taken = self.fetch(&spot, Ty::STR, |_, location| take(location))?;
         let text = self.append_pieces(before.unwrap_or(taken)[0], &pieces)?;
-        self.store(&spot, &[text])
+        self.store(&spot, &[text])?;
+        self.end_loan(cover)
     }
 
     /// Whether evaluating it certainly runs no other code and assigns nothing.

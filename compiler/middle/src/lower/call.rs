@@ -11,6 +11,7 @@ use zyn_types::{Definition, Function, Instance, Param, Ty, TyKind};
 use super::Lowered;
 use super::builder::{Builder, Frame};
 use super::dispatch::Method;
+use super::loans::Cover;
 use super::place::{Access, Path, Spot};
 use super::scope::Binding;
 use crate::ir::{Loan, Op, Value, Values};
@@ -130,7 +131,7 @@ impl Builder<'_, '_> {
         self.at(span);
         self.check_distinct(&paths)?;
 
-        let mut values = Values::new();
+        let (mut values, mut covers) = (Values::new(), Vec::new());
         for argument in &arguments {
             match argument {
                 Argument::Plain(plain) => values.extend_from_slice(plain),
@@ -138,10 +139,7 @@ impl Builder<'_, '_> {
                     let spot = self.walk(path, true)?.spot;
                     values.push(self.unique(&spot, path.ty)?);
                 }
-                Argument::Mut(path) => {
-                    self.mark_loan(path.root, true)?;
-                    values.extend(self.lend(path, &paths, target)?)
-                }
+                Argument::Mut(path) => values.extend(self.lend(path, &paths, target, &mut covers)?),
             }
         }
         self.at(span);
@@ -158,14 +156,21 @@ impl Builder<'_, '_> {
             self.store(&spot, &results[start..])?;
             results.truncate(start);
         }
-        paths.iter().try_for_each(|path| self.mark_loan(path.root, false))?;
+        covers.into_iter().try_for_each(|cover| self.end_loan(cover))?;
         paths.iter().try_for_each(|path| self.run_destructors_of(path.ty))?;
         Ok(results)
     }
 
-    fn lend(&mut self, path: &Path, all: &[&Path], target: &Target) -> Lowered<Values> {
-        let reached = self.walk(path, true)?;
-        if all.iter().any(|other| self.may_meet_through_reference(path, other)) {
+    fn lend(
+        &mut self,
+        path: &Path,
+        all: &[&Path],
+        target: &Target,
+        covers: &mut Vec<Cover>,
+    ) -> Lowered<Values> {
+        let (reached, cover) = self.begin_loan(path)?;
+        covers.push(cover);
+        if cover == Cover::Refused || all.iter().any(|other| self.may_meet_through_reference(path, other)) {
             return self.load(&reached.spot, path.ty);
         }
         let callee = match target {

@@ -8,7 +8,7 @@ use zyn_types::{Definition, FunctionId, Global, GlobalId, Instance, Program, Ty,
 use super::Lowered;
 use super::builder::{Builder, Frame};
 use super::dispatch::Method;
-use super::place::{Root, Spot};
+use super::place::Spot;
 use super::scope::Duty;
 use crate::Purpose;
 use crate::ir::{Const, Location, Op, SetFlag, Value, Values};
@@ -137,8 +137,7 @@ impl Builder<'_, '_> {
     }
 
     /// Notes while a global is incomplete because a call has part of it.
-    pub fn mark_loan(&mut self, root: Root, is_lent: bool) -> Lowered<()> {
-        let (Root::Global(id), true) = (root, self.cx.unit.outlives_stops()) else { return Ok(()) };
+    pub fn mark_global_loan(&mut self, id: GlobalId, is_lent: bool) -> Lowered<()> {
         let layout = self.cx.layout(self.cx.globals.declared[id.index()].ty)?;
         if layout.slots.iter().any(|slot| slot.is_ref()) {
             let (flag, _) = self.shared_global(id)?;

@@ -17,6 +17,7 @@ mod hash;
 mod intrinsic;
 mod lasting;
 mod layout;
+mod loans;
 mod loops;
 mod operators;
 mod parts;

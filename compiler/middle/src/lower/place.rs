@@ -58,6 +58,15 @@ pub struct Reached {
     pub spot: Spot,
     /// The global or field that holds the collection in which `spot` lies.
     pub shared_holder: Option<Location>,
+    /// The last field of an instance, or the shared variable, that the path went through.
+    pub field: Option<InstanceField>,
+}
+
+#[derive(Clone, Copy)]
+pub struct InstanceField {
+    pub instance: Value,
+    pub first_slot: u32,
+    pub ty: Ty,
 }
 
 impl Builder<'_, '_> {
@@ -134,7 +143,15 @@ impl Builder<'_, '_> {
             *changes = is_changed;
             is_changed &= !self.cx.is_reference(step.container);
         }
-        let mut reached = Reached { spot: path.start.clone(), shared_holder: None };
+        let field = match &path.start {
+            &Spot::Memory(Location::Field(_, first_slot), ref cell) => Some(InstanceField {
+                instance: cell[0],
+                first_slot,
+                ty: path.steps.first().map_or(path.ty, |step| step.container),
+            }),
+            _ => None,
+        };
+        let mut reached = Reached { spot: path.start.clone(), shared_holder: None, field };
         for (step, changes) in path.steps.iter().zip(changes_container) {
             self.at(step.span);
             reached = match step.access {
@@ -146,11 +163,12 @@ impl Builder<'_, '_> {
     }
 
     fn step_to_field(&mut self, from: Reached, container: Ty, field: u32) -> Lowered<Reached> {
-        let range = self.cx.record(container, 0)?.fields[field as usize].1.clone();
+        let (ty, range) = self.cx.record(container, 0)?.fields[field as usize].clone();
         if self.cx.is_reference(container) {
             let object = self.load(&from.spot, container)?;
             let first = Location::Field(self.cx.object_type(Object::Of(container)), range.start as u32);
-            return Ok(Reached { spot: Spot::Memory(first, object), shared_holder: None });
+            let field = Some(InstanceField { instance: object[0], first_slot: range.start as u32, ty });
+            return Ok(Reached { spot: Spot::Memory(first, object), shared_holder: None, field });
         }
         let spot = match from.spot {
             Spot::Values(values) => Spot::Values(values[range].into()),
@@ -180,7 +198,7 @@ impl Builder<'_, '_> {
             Spot::Memory(holder @ (Location::Global(_) | Location::Field(..)), _) => Some(holder),
             _ => from.shared_holder,
         };
-        Ok(Reached { spot: self.element(step.container, collection, index, offset), shared_holder })
+        Ok(Reached { spot: self.element(step.container, collection, index, offset), shared_holder, ..from })
     }
 
     /// Checks the index, and gives the spot `offset` slots into the element.

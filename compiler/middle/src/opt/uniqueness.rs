@@ -3,7 +3,7 @@
 //! A collection is unique when it is made and after such a check. It stays so until it *escapes*: until
 //! it is stored, passed on or given a second name while the first is still needed.
 
-use zyn_bytecode::Passing;
+use zyn_bytecode::{Passing, Slot};
 
 use super::effects::{Class, Effects};
 use crate::ir::{
@@ -26,6 +26,10 @@ fn only_accesses(inst: &Inst, position: usize, unit: &Unit) -> bool {
         }
         op => position == 0 && matches!(op.location(), Some(Location::Element(..))),
     }
+}
+
+fn has_fields(slot: Slot, unit: &Unit) -> bool {
+    slot == Slot::Any || matches!(slot, Slot::Ref(ty) if unit.types[ty.index()].kind.has_fields())
 }
 
 fn occurs_once(values: &[Value], value: Value) -> bool {
@@ -160,6 +164,12 @@ pub fn stays_unique(
                 Op::LoadUnique(_) if is_of_kind(inst) => {
                     loaded.iter_mut().for_each(|entry| entry.1 = true);
                     loaded.push((inst.results[0], false));
+                }
+                // In a session, a loan keeps a copy of a field of the instance that it is given.
+                Op::CallImport(_)
+                    if unit.is_open && inst.args.iter().any(|&arg| has_fields(function.slot(arg), unit)) =>
+                {
+                    return None;
                 }
                 op if effects.written_buckets(op) >> class.bucket() & 1 == 1 => return None,
                 _ => {}
