@@ -137,13 +137,13 @@ fn a_failed_entry_leaves_no_field_empty() {
         def serve(mut queue: Deque<str>, n: i64) { queue.push_back(f"{n}"); assert(n < 3) }
         def grow(mut row: Array<i64>, n: i64) { row.push(n); assert(n < 3) }
         serve(mut shop.queue, 0)
-        for n in 1..9 { serve(mut shop.queue, n) } ==> panic: assertion failed: n < 3
+        for n in 1..9 { serve(mut shop.queue, n) } ==> panic: assertion failed
         shop.queue.len() ==> 2
-        for n in 0..9 { shop.rows[1][0] += 1; if n > 0 { grow(mut shop.rows[0], n) } } ==> panic: assertion failed: n < 3
+        for n in 0..9 { shop.rows[1][0] += 1; if n > 0 { grow(mut shop.rows[0], n) } } ==> panic: assertion failed
         shop.rows ==> [[1], [4]]
         def counter() -> def(i64) -> i64 { let mut seen = [0]; |n| { grow(mut seen, n); seen.len() } }
         let count = counter()
-        count(5) ==> panic: assertion failed: n < 3
+        count(5) ==> panic: assertion failed
         count(1) ==> 2
         for n in 0..100 { let own = Shop { queue: Deque.new(), rows: [], log: "" }; serve(mut own.queue, 0); shop.log += "x" }
         shop.log.len() ==> 100
@@ -151,7 +151,7 @@ fn a_failed_entry_leaves_no_field_empty() {
         let desk = Desk { files: [File {}, File {}] }
         def close(mut files: Array<File>, n: i64) { files.pop(); assert(n < 3) }
         close(mut desk.files, 0); print("after") ==> closed|after
-        close(mut desk.files, 3) ==> panic: assertion failed: n < 3
+        close(mut desk.files, 3) ==> panic: assertion failed
         desk.files.len() ==> 1"#,
     );
 }

@@ -53,7 +53,7 @@ impl Checker<'_> {
         let is_call = |checker: &Self| {
             checker.sources.file(name.span.file).text[name.span.end as usize..].starts_with('(')
         };
-        if !self.is_internal_entry() || !is_call(self) {
+        if !self.is_internal_entry() || self.context.is_library || !is_call(self) {
             return None;
         }
         self.library_entry(name.symbol).filter(|entry| !entry.is_pub).map(|entry| entry.item)
