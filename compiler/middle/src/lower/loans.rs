@@ -27,10 +27,11 @@ impl Builder<'_, '_> {
     }
 
     fn cover(&mut self, path: &Path, reached: &Reached) -> Lowered<Cover> {
-        if !self.cx.unit.is_open || !self.cx.layout(path.ty)?.slots.iter().any(|slot| slot.is_ref()) {
+        if !self.cx.unit.outlives_stops() || !self.cx.layout(path.ty)?.slots.iter().any(|slot| slot.is_ref())
+        {
             return Ok(Cover::Nothing);
         }
-        match (reached.field, path.root) {
+        match (reached.field.filter(|_| self.cx.unit.is_open), path.root) {
             (Some(field), _) if self.cx.is_drop_observed(field.ty)? => Ok(Cover::Refused),
             (Some(InstanceField { instance, first_slot, ty }), _) => {
                 let count = self.cx.layout(ty)?.slots.len();
