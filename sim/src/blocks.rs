@@ -1,6 +1,6 @@
 //! The blocks that processors are linked to.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::Value;
 
@@ -99,7 +99,7 @@ pub(crate) fn type_name(link: &str) -> &str {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Block {
-    pub name: Rc<str>,
+    pub name: Arc<str>,
     pub kind: BlockKind,
     pub slots: Vec<Value>,
     /// How often each slot has been read and written.
@@ -111,7 +111,7 @@ pub struct Block {
 }
 
 impl Block {
-    pub(crate) fn new(name: Rc<str>, kind: BlockKind) -> Block {
+    pub(crate) fn new(name: Arc<str>, kind: BlockKind) -> Block {
         let size = if let BlockKind::Memory(size) = kind { size as usize } else { 0 };
         let (slots, counts) = (vec![Value::Number(0.0); size], vec![0; size]);
         Block { name, kind, slots, reads: counts.clone(), writes: counts, text: Vec::new(), is_enabled: None }

@@ -23,7 +23,7 @@ impl Speed {
 
 #[derive(Debug)]
 pub struct Processor {
-    pub(crate) program: std::rc::Rc<Program>,
+    pub(crate) program: std::sync::Arc<Program>,
     pub(crate) speed: Speed,
     pub(crate) values: Vec<Value>,
     /// The text buffer.

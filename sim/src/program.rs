@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::operators::{Condition, Operator};
 use crate::{BlockKind, Value};
@@ -140,8 +140,8 @@ pub(crate) enum Instruction {
 pub struct Program {
     pub(crate) instructions: Vec<Instruction>,
     pub(crate) spans: Vec<Range<usize>>,
-    pub(crate) variables: Vec<(Rc<str>, Meaning)>,
-    pub(crate) by_name: HashMap<Rc<str>, Var>,
+    pub(crate) variables: Vec<(Arc<str>, Meaning)>,
+    pub(crate) by_name: HashMap<Arc<str>, Var>,
     pub(crate) warnings: Vec<Problem>,
 }
 

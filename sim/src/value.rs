@@ -1,7 +1,7 @@
 //! What a variable or a slot of memory holds.
 
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
@@ -11,11 +11,11 @@ pub enum Value {
     /// Always finite.
     Number(f64),
     /// In UTF-16, as the game indexes and counts it.
-    Text(Rc<[u16]>),
+    Text(Arc<[u16]>),
     /// One of [`crate::World::blocks`], with the name of its link.
-    Block(usize, Rc<str>),
+    Block(usize, Arc<str>),
     /// An item, a property or the like: `copper` for `@copper`.
-    Content(Rc<str>),
+    Content(Arc<str>),
 }
 
 impl From<f64> for Value {

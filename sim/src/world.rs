@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::execute::{Flow, Step};
 use crate::program::{Clock, Meaning};
@@ -69,7 +69,7 @@ impl std::error::Error for StillRunning {}
 /// Every processor is linked to every block, in the order that the blocks were first named.
 pub struct World {
     pub(crate) blocks: Vec<Block>,
-    by_name: HashMap<Rc<str>, usize>,
+    by_name: HashMap<Arc<str>, usize>,
     pub(crate) processors: Vec<Processor>,
     /// Each processor with a variable that the world keeps up to date.
     clocks: Vec<(usize, usize, Clock)>,
@@ -78,7 +78,7 @@ pub struct World {
     pub(crate) notices: Vec<Notice>,
     pub(crate) warned: HashSet<(usize, usize)>,
     /// By the names of the block and the property.
-    pub(crate) readings: HashMap<(Rc<str>, Rc<str>), VecDeque<Value>>,
+    pub(crate) readings: HashMap<(Arc<str>, Arc<str>), VecDeque<Value>>,
     pub(crate) random: fastrand::Rng,
 }
 
@@ -108,7 +108,7 @@ impl World {
         let index = self.processors.len();
         let mut values = Vec::with_capacity(program.variables.len());
         for (variable, (name, meaning)) in program.variables.iter().enumerate() {
-            let mut link = |name: Rc<str>, kind| Value::Block(self.link(&name, kind), name);
+            let mut link = |name: Arc<str>, kind| Value::Block(self.link(&name, kind), name);
             values.push(match *meaning {
                 Meaning::Variable => Value::Null,
                 Meaning::Constant(ref value) => value.clone(),

@@ -31,7 +31,7 @@ macro_rules! cases {
     )*};
 }
 
-cases!(calls updates structs globals pipelines generators constants orderings);
+cases!(externals calls updates structs globals pipelines generators constants orderings);
 
 #[test]
 fn explanation() {

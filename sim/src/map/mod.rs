@@ -11,6 +11,7 @@ use crate::{Block, World};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Area {
     pub name: String,
+    /// How it is placed, and what an access costs.
     pub kind: String,
     pub slots: u32,
     /// Each block by its name, with the slots in it. There are none if it is in the processor.

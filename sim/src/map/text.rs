@@ -40,7 +40,7 @@ impl Map<'_> {
             for run in runs {
                 let ((name, kind), slots) = (self.describe(run), format!("{:?}", run.slots));
                 let (mark, name) = (mark(run, 1, has_colour), printable(&name));
-                lines.push(format!("  {mark} {slots:<8}  {name:<width$}  {kind:<8}  {}", accesses(run)));
+                lines.push(format!("  {mark} {slots:<8}  {name:<width$}  {kind:<14}  {}", accesses(run)));
             }
         }
         if self.in_processor().next().is_some() {

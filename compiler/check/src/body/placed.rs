@@ -247,7 +247,8 @@ impl Checker<'_> {
                 Head::Array => "Give it a value, as in `= []`, or a fixed length, as in `[i64; 100]`.",
                 _ => "Give the variable its first value with `=`.",
             };
-            let label = format!("`{}` has no zero", self.describe(term));
+            let place = if is_external { " in a memory block" } else { "" };
+            let label = format!("`{}` has no zero{place}", self.describe(term));
             self.error_with_hint("this variable needs an initialiser", span, label, hint.to_owned());
             self.invalid(span)
         })
