@@ -52,6 +52,14 @@ impl<'t> Statements<'t> {
             if tokens.last().is_some_and(|last| last.span().end == self.at) {
                 return Err(Problem::new("a space must come before this", token.span()));
             }
+            let is_invisible =
+                |c: &char| c.is_control() || c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}');
+            if let Some(stray) = token.text.chars().find(is_invisible).filter(|_| *first != b'"') {
+                let title = format!("this holds the invisible character U+{:04X}", u32::from(stray));
+                return Err(
+                    Problem::new(title, token.span()).hint("Only a plain space or a tab parts tokens.")
+                );
+            }
             if tokens.len() == MOST_TOKENS {
                 return Err(Problem::new(format!("a line holds at most {MOST_TOKENS} tokens"), token.span()));
             }

@@ -42,6 +42,7 @@ fn malformed_text_is_an_error_at_its_place() {
         ("op add x 1", "op add x 1", "operand is missing"),
         ("print \"open\nstop", "\"open", "no closing quote"),
         ("print \"a\"b", "b", "a space"),
+        ("print\u{a0}1", "print\u{a0}1", "U+00A0"),
         ("a:\na:", "a:", "defined twice"),
         ("read x bnak1 0", "bnak1", "unknown block"),
         ("write 1 vault1 0", "vault1", "not a memory block"),
