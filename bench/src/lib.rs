@@ -5,6 +5,7 @@ pub mod data;
 pub mod engines;
 pub mod generate;
 pub mod measure;
+mod memory;
 pub mod programs;
 pub mod repl;
 pub mod suites;

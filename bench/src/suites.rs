@@ -44,6 +44,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "compile", measure: compile },
     Suite { name: "build", measure: build },
     Suite { name: "globals", measure: globals },
+    Suite { name: "memory", measure: crate::memory::measure },
     Suite { name: "data", measure: crate::data::measure },
     Suite { name: "repl", measure: crate::repl::measure },
 ];
