@@ -27,6 +27,12 @@ pub const PROGRAMS: &[Program] = &[
     Program { name: "word_count", full: &["20000", "10"], quick: &["300", "2"] },
     Program { name: "string_building", full: &["10000", "120"], quick: &["1000", "3"] },
     Program { name: "scheduler", full: &["1000000"], quick: &["3000"] },
+    Program { name: "json_parser", full: &["2000", "25"], quick: &["100", "2"] },
+    Program { name: "ray_tracer", full: &["220"], quick: &["16"] },
+    Program { name: "graph_search", full: &["150", "30"], quick: &["24", "4"] },
+    Program { name: "constraint_solver", full: &["10", "140"], quick: &["7", "3"] },
+    Program { name: "interpreter", full: &["1300", "100"], quick: &["10", "10"] },
+    Program { name: "text_processing", full: &["20000"], quick: &["300"] },
 ];
 
 /// The source of the program `name` in the language that `extension` stands for.
