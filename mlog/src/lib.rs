@@ -1,10 +1,24 @@
 //! Compiles verified bytecode to mlog, the language of Mindustry's logic processors.
+//!
+//! A processor has variables, memory blocks and room for 1,000 instructions, but no heap and no calls. So every
+//! array gets a fixed place, texts are printed piece by piece, and only recursion uses a stack. `pipeline` lists
+//! the stages.
 #![forbid(unsafe_code)]
 
+mod emit;
+mod ir;
+mod limits;
+mod lower;
+mod opt;
 mod output;
+mod pipeline;
+mod translate;
 
 pub use output::{Check, Compiled, Kind, Origin, Part, Placed, Problem};
-use zyn_bytecode::VerifiedModule;
+pub use pipeline::compile;
+
+/// The names of the warnings, as in [`Problem::code`].
+pub const WARNINGS: [&str; 3] = ["heap-spill", "inexact-layout", "long-text"];
 
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
@@ -15,12 +29,18 @@ pub struct Options {
     pub optimize: bool,
 }
 
-impl Default for Options {
-    fn default() -> Options {
-        Options { game_build: 160, optimize: true }
+impl Options {
+    fn has_select(self) -> bool {
+        self.game_build >= limits::SELECT_BUILD
+    }
+
+    fn has_objects_in_memory(self) -> bool {
+        self.game_build >= limits::OBJECTS_IN_MEMORY_BUILD
     }
 }
 
-pub fn compile(_module: &VerifiedModule, _options: Options) -> Result<Compiled, Problem> {
-    Err(Problem::new("this `zyn` cannot make mlog yet", None).hint("use the VM"))
+impl Default for Options {
+    fn default() -> Options {
+        Options { game_build: limits::OBJECTS_IN_MEMORY_BUILD, optimize: true }
+    }
 }

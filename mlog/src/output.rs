@@ -56,9 +56,11 @@ pub enum Check {
     Within { operand: String, low: i64, high: i64, message: &'static str },
     /// The operand must not be 0.
     Divisor { operand: String },
-    /// The instruction reads an element of `array`. If it is a `read`, the slot must have been written
-    /// since the last [`Check::Unspecified`] that covers it. If it is a `set`, the source must not be null.
+    /// The instruction is a `read` of an element of `array`. The slot must have been written since the last
+    /// [`Check::Unspecified`] that covers it.
     Written { array: String },
+    /// The operand is an element of an `array` that is in the processor, and null until it is written.
+    NotNull { operand: String, array: String },
     /// The contents of this one of [`Compiled::layout`] are unspecified from here on.
     Unspecified { layout: usize },
     /// The program panics. The message is these tokens, each as `print` shows it.

@@ -45,7 +45,7 @@ pub enum Command {
         #[command(flatten)]
         limits: Limits,
     },
-    /// Translate a program, from source or from a bundle, to an executable
+    /// Translate a program, from source or from a bundle, to an executable or to mlog
     Build(Build),
     /// Report the errors and warnings of programs without running them
     Check {
@@ -136,9 +136,12 @@ pub struct Format {
 #[derive(Args)]
 pub struct Build {
     pub file: PathBuf,
-    /// Where to write it [default: FILE without its extension, or with `.o` or `.so`]
+    /// Where to write it [default: FILE without its extension, or with `.o`, `.so` or `.mlog`]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,
+    /// What is to run it
+    #[arg(long, default_value = "native")]
+    pub target: Target,
     /// What to make
     #[arg(long, default_value = "exe", value_name = "KIND")]
     pub emit: Emit,
@@ -146,7 +149,17 @@ pub struct Build {
     #[arg(long, default_value = "portable")]
     pub cpu: Cpu,
     #[command(flatten)]
+    pub game: super::mlog::Target,
+    #[command(flatten)]
     pub compiler: Compiler,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Target {
+    /// This kind of computer
+    Native,
+    /// A Mindustry processor. `-o -` prints the text.
+    Mlog,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

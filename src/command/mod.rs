@@ -11,6 +11,7 @@ mod format;
 mod input;
 mod limits;
 mod memory;
+mod mlog;
 #[cfg_attr(not(feature = "native"), path = "no_native.rs")]
 mod native;
 mod output;
@@ -25,7 +26,7 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use arguments::Command;
+use arguments::{Build, Command, Target};
 use input::BUNDLE_EXTENSION;
 pub use mimalloc::MiMalloc as Allocator;
 use output::Destination;
@@ -52,6 +53,9 @@ fn execute(mut zyn: Zyn, command: Command) -> u8 {
             Command::Compile { file, output, exports, compiler, .. } => {
                 let purpose = if exports { Purpose::Embed } else { Purpose::Run };
                 bundle(&zyn, &file, output, Options { purpose, ..compiler.options() })
+            }
+            Command::Build(Build { target: Target::Mlog, file, output, compiler, game, .. }) => {
+                mlog::build(&zyn, &file, output, compiler.options(), &game)
             }
             Command::Build(request) => native::build(&zyn, request),
             Command::Check { files, json, compiler, .. } => {

@@ -16,7 +16,7 @@ use super::status::{FAILED, INTERNAL_ERROR, REFUSED, Step, error};
 
 const PROGRAM_MODE: u32 = 0o777;
 
-pub fn build(zyn: &Zyn, Build { file, output, emit, cpu, compiler }: Build) -> Step<u8> {
+pub fn build(zyn: &Zyn, Build { file, output, emit, cpu, compiler, .. }: Build) -> Step<u8> {
     let extension = match emit {
         Emit::Exe => "",
         Emit::Obj => "o",

@@ -31,6 +31,9 @@ pub enum Purpose {
     Test,
     /// The entry drops no global, and the module exports the `pub` functions of the main file.
     Embed,
+    /// For the mlog compiler, which has little room: every instruction has a site, and code is copied only to
+    /// take closures apart. A loop over a range compares with its end, as no integer there is near overflow.
+    Processor,
 }
 
 #[derive(Clone, Debug)]

@@ -27,7 +27,7 @@ pub fn generate(function: &Function, registers: &Registers, is_owned: &[bool], t
     let mut generator =
         Generator { function, registers, is_owned, tables, piece: Piece::default(), uses_spare: false };
     let pieces: Vec<Piece> = function.block_ids().map(|id| generator.block(id)).collect();
-    let (instrs, sites) = lay_out(pieces);
+    let (instrs, sites) = lay_out(pieces, !generator.tables.is_for_processor());
     Code { instrs, sites, registers: registers.count + u32::from(generator.uses_spare) }
 }
 
@@ -57,6 +57,9 @@ impl Generator<'_, '_> {
             }
             ExitKind::Branch(condition) => {
                 self.piece.next = Some(exit.edges[1].to);
+                if self.tables.is_for_processor() && exit.origin != OriginId::default() {
+                    self.piece.sites.push((self.piece.instrs.len() as u32, self.tables.site(exit.origin)));
+                }
                 Instr::Branch {
                     condition,
                     a: self.operand(args[0]),

@@ -26,9 +26,11 @@ fn targets(instr: &mut Instr) -> impl Iterator<Item = &mut Label> {
     table.iter_mut().chain(last)
 }
 
-pub fn lay_out(mut pieces: Vec<Piece>) -> (Vec<Instr>, Vec<(u32, SiteId)>) {
+pub fn lay_out(mut pieces: Vec<Piece>, may_copy: bool) -> (Vec<Instr>, Vec<(u32, SiteId)>) {
     skip_empty(&mut pieces);
-    copy_short_targets(&mut pieces);
+    if may_copy {
+        copy_short_targets(&mut pieces);
+    }
     let order = reachable(&mut pieces);
     let (mut instrs, mut sites, mut starts) = (Vec::new(), Vec::new(), vec![Label(0); pieces.len()]);
     for (position, &id) in order.iter().enumerate() {

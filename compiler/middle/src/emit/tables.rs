@@ -114,7 +114,11 @@ impl<'a> Tables<'a> {
     }
 
     pub fn gives_all_sites(&self) -> bool {
-        self.unit.purpose == Purpose::Profile
+        matches!(self.unit.purpose, Purpose::Profile | Purpose::Processor)
+    }
+
+    pub fn is_for_processor(&self) -> bool {
+        self.unit.purpose == Purpose::Processor
     }
 
     pub fn site(&mut self, origin: OriginId) -> SiteId {

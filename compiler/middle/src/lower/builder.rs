@@ -234,12 +234,12 @@ impl<'a, 'p> Builder<'a, 'p> {
     pub fn branch(&mut self, condition: Condition, a: Value, b: Value, yes: BlockId, no: BlockId) {
         match fold::condition(&self.function, condition, a, b) {
             Some(holds) => self.jump(if holds { yes } else { no }, &[]),
-            None => self.finish(Exit {
-                kind: ExitKind::Branch(condition),
-                args: smallvec![a, b],
-                edges: smallvec![Edge::plain(yes), Edge::plain(no)],
-                ..Exit::default()
-            }),
+            None => {
+                let has_site = self.cx.unit.purpose == crate::Purpose::Processor;
+                let origin = if has_site { self.origin() } else { OriginId::default() };
+                let edges = smallvec![Edge::plain(yes), Edge::plain(no)];
+                self.finish(Exit { kind: ExitKind::Branch(condition), args: smallvec![a, b], edges, origin });
+            }
         }
     }
 

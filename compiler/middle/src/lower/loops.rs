@@ -12,6 +12,7 @@ use super::builder::Builder;
 use super::place::{Access, Path, Step};
 use super::scope::{Binding, Duty};
 use super::{Lowered, Stop, unless_diverged};
+use crate::Purpose;
 use crate::ir::{BlockId, Value, Values};
 
 #[derive(Clone, Copy)]
@@ -165,7 +166,10 @@ impl Builder<'_, '_> {
             return self.count_up_to(header, counter, end, each.exit);
         }
         let next = self.int_op(IntOp::WrappingAdd, counter, one);
-        self.require(Condition::IntNe, next, past_end, each.exit)?;
+        match self.cx.unit.purpose {
+            Purpose::Processor => self.require(Condition::IntLe, next, end, each.exit)?,
+            _ => self.require(Condition::IntNe, next, past_end, each.exit)?,
+        }
         self.jump(header, &[next]);
         Ok(())
     }
@@ -173,7 +177,13 @@ impl Builder<'_, '_> {
     /// Runs until the counter equals the first value that is not in the range, modulo 2^64. That is
     /// one test for either direction, and right at the ends of `i64`.
     fn over_stepped_range(&mut self, each: ForLoop, start: Value, end: Value, step: Value) -> Lowered<()> {
+        let compares = self.cx.unit.purpose == Purpose::Processor;
         let stop = match self.function.as_int(step) {
+            _ if compares => {
+                let zero = self.int(0);
+                self.panic_if(Condition::IntEq, step, zero, "the step of a range cannot be zero");
+                end
+            }
             Some(1) => self.int_op(IntOp::Max, start, end),
             Some(-1) => self.int_op(IntOp::Min, start, end),
             _ => self.call_library("range_stop", &[start, end, step])?,
@@ -190,7 +200,18 @@ impl Builder<'_, '_> {
         let (header, counter) = self.count_from(start)?;
         self.turn_with(each, &[counter])?;
         let next = self.int_op(IntOp::WrappingAdd, counter, step);
-        self.require(Condition::IntNe, next, stop, each.exit)?;
+        if compares {
+            let (up, down, again) = (self.new_block(), self.new_block(), self.new_block());
+            self.branch(Condition::IntLt, zero, step, up, down);
+            for (block, low, high) in [(up, next, end), (down, end, next)] {
+                if self.enter(block).is_ok() {
+                    self.branch(Condition::IntLt, low, high, again, each.exit);
+                }
+            }
+            self.enter(again)?;
+        } else {
+            self.require(Condition::IntNe, next, stop, each.exit)?;
+        }
         self.jump(header, &[next]);
         Ok(())
     }

@@ -35,7 +35,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn name_array(&mut self, pattern: PatternId, value: ExprId, values: &Values) {
-        if self.cx.unit.placement.declared.heaps.is_empty() && self.cx.unit.purpose != Purpose::Profile {
+        if self.cx.unit.placement.declared.heaps.is_empty() && self.cx.unit.purpose != Purpose::Processor {
             return;
         }
         let body = self.frame.body.clone();

@@ -3,6 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 use zyn_bytecode::{FunctionId, ObjectKind, Slot};
 
+use crate::Purpose;
 use crate::ir::{
     Block, BlockId, Edge, Exit, ExitKind, Function, Inst, Location, Loops, Op, Origin, OriginId,
     Predecessors, Unit, Value,
@@ -15,6 +16,12 @@ const IN_LOOP: usize = 90;
 const WITH_CLOSURE: usize = 200;
 const ONLY_CALL: usize = 400;
 const INTO_ITSELF: usize = 24;
+/// Unless it takes or gives an object with fields. The mlog compiler inlines more where there is room.
+const ON_PROCESSOR: usize = 6;
+
+fn has_fields(unit: &Unit, slot: Slot) -> bool {
+    slot == Slot::Any || matches!(slot, Slot::Ref(ty) if unit.types[ty.index()].kind.has_fields())
+}
 
 /// How much a function may grow.
 pub fn budget(function: &Function) -> usize {
@@ -53,7 +60,8 @@ impl Inliner {
 
     pub fn finished(&mut self, id: FunctionId, function: &Function, unit: &Unit) {
         let size = function.size();
-        if size <= ONLY_CALL && !function.insts().any(|inst| inst.op == Op::Call(id)) {
+        let most = if unit.purpose == Purpose::Processor { usize::MAX } else { ONLY_CALL };
+        if size <= most && !function.insts().any(|inst| inst.op == Op::Call(id)) {
             let makes_closure = function.results.contains(&Slot::Any);
             let calls_without_returning = calls_without_returning(function);
             self.candidates[id.index()] = Some(Candidate {
@@ -88,6 +96,14 @@ impl Inliner {
                 let in_loop = loops.depth(id) > 0;
                 let limit = if block.exit.kind == ExitKind::Panic {
                     0
+                } else if unit.purpose == Purpose::Processor {
+                    let mut slots = inst.args.iter().chain(&inst.results).map(|&value| function.slot(value));
+                    let is_only_call = self.call_counts[callee.index()] <= 1;
+                    if is_only_call || slots.any(|slot| has_fields(unit, slot)) {
+                        usize::MAX
+                    } else {
+                        ON_PROCESSOR
+                    }
                 } else if self.call_counts[callee.index()] <= 1 && (in_loop || !runs_once) {
                     ONLY_CALL
                 } else if (0..u32::BITS)

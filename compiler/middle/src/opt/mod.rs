@@ -20,6 +20,7 @@ mod webs;
 
 use zyn_bytecode::FunctionId;
 
+use crate::Purpose;
 use crate::ir::{CallGraph, Function, Unit, prune};
 use effects::Effects;
 use inline::Inliner;
@@ -53,6 +54,9 @@ pub fn prepare(unit: &mut Unit, optimize: bool) {
             effects.refresh(id, function);
             inliner.finished(id, function, unit);
         });
+    }
+    if unit.purpose == Purpose::Processor {
+        return;
     }
     for id in prune(unit) {
         with_function(unit, id, |unit, function| peel_loops(function, unit, &effects));
@@ -89,7 +93,7 @@ fn improve(function: &mut Function, id: FunctionId, unit: &mut Unit, effects: &E
             break;
         }
     }
-    if inline::unroll_recursion(function, id, unit) {
+    if unit.purpose != Purpose::Processor && inline::unroll_recursion(function, id, unit) {
         tidy::tidy(function);
         numbering::simplify(function, unit, effects);
         tidy::tidy(function);
