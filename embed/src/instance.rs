@@ -89,9 +89,9 @@ impl Instance {
         self.state = State::Ended;
         let status = self.run_function(self.module.entry);
         match status {
-            Ok(_) if self.module.exports.is_empty() => self.drain(self.module.cleanup)?,
+            Ok(_) if self.module.exports.is_empty() => self.clean_up()?,
             Ok(_) => self.state = State::Ready,
-            Err(Error::Panic(_)) => _ = self.drain(self.module.cleanup),
+            Err(Error::Panic(_)) => _ = self.clean_up(),
             Err(_) => {}
         }
         status
@@ -104,7 +104,7 @@ impl Instance {
         }
         self.prepare()?;
         self.state = State::Ended;
-        self.drain(self.module.cleanup)
+        self.clean_up()
     }
 
     pub fn interrupt_handle(&self) -> InterruptHandle {
@@ -118,7 +118,7 @@ impl Instance {
 
     /// The bytes that count against the limit on memory.
     pub fn memory_used(&self) -> usize {
-        self.vm.shared_context().heap().live_objects()
+        self.vm.shared_context().heap().held()
     }
 
     /// Captured text is taken from here.
@@ -183,8 +183,10 @@ impl Instance {
     #[cold]
     fn after_failure(&mut self, error: &Error) {
         self.state = State::Shaken;
-        if matches!(error, Error::Panic(_)) {
-            _ = self.recover();
+        match error {
+            Error::Panic(_) => _ = self.recover(),
+            Error::Limit(Limit::Memory, _) => self.vm.context().collect_all(),
+            _ => {}
         }
     }
 
@@ -198,6 +200,23 @@ impl Instance {
         self.drain(recovery).map(|()| self.state = State::Ready)
     }
 
+    fn clean_up(&mut self) -> Result<(), Error> {
+        let Some(cleanup) = self.module.cleanup else { return Ok(()) };
+        self.vm.context().doom_the_rest();
+        loop {
+            self.drain(Some(cleanup))?;
+            if !self.vm.context().doom_the_rest() {
+                return Ok(());
+            }
+            self.pay_for_repeat()?;
+        }
+    }
+
+    /// A damaged module could otherwise be run again for ever without burning any fuel.
+    fn pay_for_repeat(&self) -> Result<(), Error> {
+        self.vm.shared_context().burn(1).map_err(|stop| self.error(stop, Trace::default()))
+    }
+
     /// Runs a function that runs destructors. Each that panics is gone afterwards, so it starts again.
     fn drain(&mut self, function: Option<FunctionId>) -> Result<(), Error> {
         let mut first_panic = Ok(());
@@ -206,8 +225,7 @@ impl Instance {
                 return Err(error);
             }
             first_panic = first_panic.and(Err(error));
-            // A damaged module might panic for ever without burning any fuel.
-            self.vm.shared_context().burn(1).map_err(|stop| self.error(stop, Trace::default()))?;
+            self.pay_for_repeat()?;
             self.vm.shared_context().heap().order_doomed();
         }
         first_panic

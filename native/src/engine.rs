@@ -169,7 +169,7 @@ impl<'p> Native<'p> {
         unsafe {
             let stop = self.point_at((*link).return_address).failure.explain(&self.context, value, object);
             self.walk(link, &mut unwinder);
-            (stop, unwinder.finish())
+            (self.context.name_limit(stop), unwinder.finish())
         }
     }
 }

@@ -6,6 +6,8 @@ use crate::{Context, Object, OutOfMemory, Ref, Stop, Str};
 
 /// The message of the panic that an interrupt causes.
 pub const INTERRUPTED: &str = "interrupted";
+pub(crate) const OUT_OF_MEMORY: &str = "out of memory";
+pub(crate) const STACK_OVERFLOW: &str = "stack overflow";
 
 #[repr(u64)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,7 +65,7 @@ impl Failure {
             Failure::WrongType => Stop::wrong_type(),
             Failure::OutOfMemory => OutOfMemory.into(),
             Failure::NegativeCapacity => Stop::panic("an array's capacity is negative"),
-            Failure::StackOverflow => Stop::panic("stack overflow"),
+            Failure::StackOverflow => Stop::panic(STACK_OVERFLOW),
             Failure::NoMethod => Stop::panic("an object lacks the method that was called"),
             Failure::Message => {
                 // SAFETY: the value is null or a live string.

@@ -10,7 +10,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex};
 
-use crate::{Context, INTERRUPTED, Permission, Permissions, Stop};
+use crate::failure::{OUT_OF_MEMORY, STACK_OVERFLOW};
+use crate::{Context, INTERRUPTED, OutOfMemory, Permission, Permissions, Stop, stack};
 
 /// The most fuel that a thread takes ahead of its need, which is also how late it may see an interrupt.
 const TANK: u64 = 1024;
@@ -115,6 +116,9 @@ impl Context {
 
     /// The runtime's part of imposing terms. An engine must also meter its code and shorten its stack.
     pub fn confine(&mut self, terms: Terms) {
+        if let Some(bytes) = terms.max_memory {
+            self.heap().set_limit(bytes);
+        }
         self.confinement = Confinement { tank: Cell::new(0), terms };
     }
 
@@ -191,14 +195,30 @@ impl Context {
         }
     }
 
-    /// Makes a stop for want of memory name the limit, if that was its cause.
+    /// Refuses a buffer outside the heap that would pass the limit on memory by itself.
+    pub fn check_room(&self, bytes: usize) -> Result<(), OutOfMemory> {
+        if self.terms().max_memory.is_some_and(|limit| bytes > limit) { Err(OutOfMemory) } else { Ok(()) }
+    }
+
+    /// Makes a stop for want of memory name the limit, if there is one.
     #[cold]
     pub fn name_limit(&self, stop: Stop) -> Stop {
-        stop
+        let (Some(limit), Stop::Panic(message)) = (self.terms().max_memory, &stop) else { return stop };
+        let size =
+            [(30, "GiB"), (20, "MiB"), (10, "KiB")].into_iter().find(|unit| limit.trailing_zeros() >= unit.0);
+        let size = size
+            .map_or_else(|| format!("{limit} bytes"), |(shift, unit)| format!("{} {unit}", limit >> shift));
+        match &**message {
+            OUT_OF_MEMORY => self.stop_at(Limit::Memory, format!("{message}: the limit is {size}")),
+            STACK_OVERFLOW if limit < stack::MIN_BYTES => {
+                self.stop_at(Limit::Memory, format!("{message}: the limit on memory is {size}"))
+            }
+            _ => stop,
+        }
     }
 
     #[cold]
-    pub fn stop_at(&self, limit: Limit, message: String) -> Stop {
+    fn stop_at(&self, limit: Limit, message: String) -> Stop {
         if let Some(meter) = &self.terms().meter {
             meter.reach(limit);
         }

@@ -55,7 +55,7 @@ impl Stop {
 impl From<OutOfMemory> for Stop {
     #[cold]
     fn from(OutOfMemory: OutOfMemory) -> Stop {
-        Stop::panic("out of memory")
+        Stop::panic(crate::failure::OUT_OF_MEMORY)
     }
 }
 

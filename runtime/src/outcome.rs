@@ -18,8 +18,8 @@ pub trait Engine {
 
     /// Runs the program to its end, which includes the destructors of what only a collection can free.
     fn run(&mut self) -> Outcome {
-        // Under `gc` the entry leaves the globals to the cleanup.
-        let mut keeps_globals = self.module().memory == Memory::Gc;
+        // Under `gc`, or with exports, the entry leaves the globals to the cleanup.
+        let mut keeps_globals = self.module().memory == Memory::Gc || !self.module().exports.is_empty();
         self.run_and(self.module().entry, &mut |context| {
             context.doom_the_rest() | std::mem::take(&mut keeps_globals)
         })
@@ -38,10 +38,16 @@ pub trait Engine {
         loop {
             let has_panicked = stopped.is_err();
             let may_go_on = stopped.map_or_else(|(stop, trace)| outcome.record(stop, trace), |()| true);
-            let Some(cleanup) = cleanup.filter(|_| may_go_on && self.context().burn(1).is_ok()) else {
+            let Some(cleanup) = cleanup.filter(|_| may_go_on) else {
                 break;
             };
             if !dooms_more(self.context()) && !has_panicked {
+                break;
+            }
+            if let Err(stop) = self.context().burn(1) {
+                if !has_panicked {
+                    outcome.record(stop, Trace::default());
+                }
                 break;
             }
             if has_panicked {

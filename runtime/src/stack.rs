@@ -7,7 +7,7 @@ use crate::OutOfMemory;
 /// The depth that a stack is sized for, if the limits below allow.
 const CALLS: usize = 210_000;
 /// Endless recursion touches all of the stack, so it is no larger than the program's frames call for.
-const MIN_BYTES: usize = 256 << 20;
+pub const MIN_BYTES: usize = 256 << 20;
 const MAX_BYTES: usize = 1 << 30;
 
 /// Maps room for frames of up to `frame_bytes` each, and `margin` bytes more.

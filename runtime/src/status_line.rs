@@ -16,7 +16,8 @@ pub(crate) fn show(text: &str) {
 }
 
 pub(crate) fn erase() {
-    if IS_SHOWN.swap(false, Relaxed) {
+    // Every call from a host comes here, so the usual case only reads.
+    if IS_SHOWN.load(Relaxed) && IS_SHOWN.swap(false, Relaxed) {
         _ = io::stderr().write_all(ERASE_LINE.as_bytes());
     }
 }

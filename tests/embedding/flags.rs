@@ -4,7 +4,7 @@ use std::process::Command;
 
 use zyn::{Output, Script, Zyn};
 
-use crate::limits::{ENDLESS, TREE};
+use crate::limits::{ENDLESS, GREEDY, HOARDS, TREE};
 use crate::{assert_fails, call};
 
 const ENGINES: &[&str] = if cfg!(feature = "native") { &["run", "run --native"] } else { &["run"] };
@@ -37,6 +37,27 @@ fn fuel_binds_bundles_on_every_engine_and_leaks_nothing() {
             assert_fails(stopped, "Some(1) panic: out of fuel: the limit is 10000\n  at ");
         }
     }
+}
+
+#[test]
+fn the_limit_on_memory_binds_every_engine_and_is_written_as_people_write_sizes() {
+    for body in GREEDY {
+        let folder = folder_with(&format!("{HOARDS}\n{body}"));
+        for engine in ENGINES {
+            assert_fails(
+                zyn(folder.path(), &format!("{engine} --max-memory 2M main.zyn")),
+                " is 2 MiB\n  at ",
+            );
+        }
+    }
+    let folder = folder_with(GREEDY[0]);
+    for size in ["1572864", "1536k", "1.5MB", "1.5MiB", "1_536KB"] {
+        assert_fails(
+            zyn(folder.path(), &format!("run --max-memory {size} main.zyn")),
+            "Some(1) panic: out of memory: the limit is 1536 KiB",
+        );
+    }
+    assert_fails(zyn(folder.path(), "run --max-memory lots main.zyn"), "Some(2) error: invalid value 'lots'");
 }
 
 #[test]

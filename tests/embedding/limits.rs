@@ -94,3 +94,40 @@ fn an_early_interrupt_waits_for_the_next_call_unless_it_is_cleared() {
     handle.clear();
     assert_eq!(call::<(), ()>(&mut script, "f", ()), Ok(()));
 }
+
+/// Each takes nothing, and wants more memory than there is.
+pub const GREEDY: [&str; 8] = [
+    "let mut xs = [0]; loop { xs.push(1) }",
+    "let mut s = \"ab\"; loop { s += s }",
+    "print(\"ab\".repeat(4_000_000_000 + os.args().len()).len())",
+    "let mut m = [0: \"\"]; loop { m[m.len()] = f\"{m.len()}\" }",
+    "let mut list = None; loop { list = Some(Node { next: list }) }",
+    "let ring = Node { next: None }; ring.next = Some(ring); loop { ring.next = Some(Node { next: ring.next }) }",
+    "print(deep(0))",
+    "print(regex.replace_all(\".+\", \"a\".repeat(500_000), \"$0\".repeat(400_000)).len())",
+];
+pub const HOARDS: &str =
+    "@reference struct Node { next: Option<Node> }\ndef deep(n: i64) -> i64 { deep(n + 1) + 1 }";
+
+#[test]
+fn memory_is_limited_and_free_again_afterwards() {
+    let mut zyn = Zyn::new();
+    zyn.set_max_memory(Some(2 << 20)).allow(zyn::Permission::Fs);
+    for body in GREEDY.into_iter().chain(["print(fs.read(\"/dev/zero\"))"]) {
+        let mut script = instance(&zyn, &format!("{HOARDS}\n{USABLE}\npub def f() {{ {body} }}"));
+        assert_stops_and_goes_on(&mut script, Limit::Memory, " is 2 MiB");
+        assert!(script.memory_used() <= 2 << 20);
+    }
+    assert_fails(run(&zyn, "print((comptime [0; 9_000_000]).len())"), "the limit is 2 MiB");
+    let churn = "for i in 0..100_000 { let n = Node { next: None }; n.next = Some(n) }; for i in 0..99 { print([i; 99_999][9]) }";
+    assert!(run(&zyn, &format!("{HOARDS}\n{churn}")).is_ok());
+}
+
+#[test]
+fn copies_for_the_host_count_against_the_limit() {
+    let text = "pub def many() { [\"a\".repeat(100_000); 10_000] }\npub def size(text: str) { text.len() }";
+    let mut script = instance(Zyn::new().set_max_memory(Some(1 << 20)), text);
+    assert!(matches!(call::<(), Vec<String>>(&mut script, "many", ()), Err(Error::Limit(Limit::Memory, _))));
+    assert_fails(call::<(String,), i64>(&mut script, "size", (&"a".repeat(2 << 20),)), "the limit is 1 MiB");
+    assert_eq!(call::<(String,), i64>(&mut script, "size", ("abc",)), Ok(3));
+}

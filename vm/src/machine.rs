@@ -110,7 +110,7 @@ impl<'m> Machine<'m> {
         match self.stopped.take() {
             None => Ok(self.result.get() as i64),
             // SAFETY: the run has just stopped there.
-            Some((stop, position)) => Err((stop, unsafe { unwind(self, position) })),
+            Some((stop, position)) => Err((self.context.name_limit(stop), unsafe { unwind(self, position) })),
         }
     }
 

@@ -93,7 +93,7 @@ impl Context {
 
     /// Queues the destructors that no count will bring about, as a program ends. Those of traced instances
     /// all go at once, so that each still finds the globals set. Says whether any destructor is due.
-    pub(crate) fn doom_the_rest(&mut self) -> bool {
+    pub fn doom_the_rest(&mut self) -> bool {
         self.collect_all();
         self.heap().doom_traced();
         self.heap().has_doomed()

@@ -89,7 +89,7 @@ fn next(context: &Context, this: Host<LineReader>) -> Result<Option<Str<'_>>, St
 pub fn read_all(context: &Context) -> Result<Result<String, String>, Stop> {
     prepare_to_wait(context)?;
     let read = |input: &mut Input| {
-        while !input.has_ended() {
+        while !input.has_ended() && context.check_room(input.unread().len()).is_ok() {
             input.fill()?;
         }
         let not_text =
@@ -100,7 +100,11 @@ pub fn read_all(context: &Context) -> Result<Result<String, String>, Stop> {
     };
     let source = context.state::<StandardInput>();
     let mut source = source.0.borrow_mut();
-    Ok(source.as_mut().map_or(Err(StandardInput::TAKEN.to_owned()), read))
+    let Some(input) = source.as_mut() else { return Ok(Err(StandardInput::TAKEN.to_owned())) };
+    let text = read(input);
+    // What was read up to the limit may end inside a character.
+    context.check_room(input.unread().len())?;
+    Ok(text)
 }
 
 impl LineReader {

@@ -129,8 +129,9 @@ fn substitute<'h>(
     };
     if template.contains('$') {
         check_groups(&regex, template)?;
-        let mut expanded = String::new();
+        let (mut expanded, most_groups) = (String::new(), template.matches('$').count());
         for captures in regex.captures_iter(text).take(count) {
+            context.check_room(captures.get_match().len().saturating_mul(most_groups))?;
             expanded.clear();
             captures.expand(template, &mut expanded);
             replace(captures.get_match(), &expanded)?;

@@ -3,7 +3,7 @@
 mod listing;
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -26,7 +26,9 @@ fn decode(bytes: &[u8]) -> io::Result<&str> {
 /// empty. An error if it is missing, a directory or not UTF-8.
 #[export(module = "fs", needs = "fs")]
 pub fn read<'h>(context: &'h Context, path: &str) -> Result<Result<Str<'h>, String>, Stop> {
-    let made = attempt("read", path, || Ok(Str::new(context.heap(), decode(&fs::read(path)?)?)));
+    let bytes = read_bytes(context, path)?;
+    let made =
+        bytes.and_then(|bytes| attempt("read", path, || Ok(Str::new(context.heap(), decode(&bytes)?))));
     Ok(match made {
         Ok(text) => Ok(text?),
         Err(message) => Err(message),
@@ -35,8 +37,15 @@ pub fn read<'h>(context: &'h Context, path: &str) -> Result<Result<Str<'h>, Stri
 
 /// All the bytes of a file; `[]` if it is empty. An error if it is missing or a directory.
 #[export(module = "fs", needs = "fs")]
-pub fn read_bytes(path: &str) -> Result<Vec<u8>, String> {
-    attempt("read", path, || fs::read(path))
+pub fn read_bytes(context: &Context, path: &str) -> Result<Result<Vec<u8>, String>, Stop> {
+    let bytes = attempt("read", path, || {
+        let (Some(limit), mut bytes) = (context.terms().max_memory, Vec::new()) else {
+            return fs::read(path);
+        };
+        File::open(path)?.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes).map(|_| bytes)
+    });
+    context.check_room(bytes.as_ref().map_or(0, Vec::len))?;
+    Ok(bytes)
 }
 
 /// Makes `text` the whole of a file, which is created if it is missing. An error if its directory is missing.
