@@ -115,7 +115,12 @@ impl Files for Sealed<'_> {
     }
 
     fn read(&self, name: &str) -> io::Result<String> {
+        let stem = Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
         if !self.0.modules.contains_key(name) {
+            // No file is needed for that, so none is looked for.
+            if self.0.loader().has_given(&stem) {
+                return Err(io::ErrorKind::NotFound.into());
+            }
             self.0.require(Permission::Fs, "importing a file").map_err(io::Error::other)?;
         }
         self.0.read(name)

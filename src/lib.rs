@@ -24,6 +24,7 @@ mod embedding;
 mod evaluate;
 mod files;
 mod limits;
+mod plugins;
 mod profile;
 mod session;
 mod testing;
@@ -40,7 +41,7 @@ pub use session::{Ending, Entered, Session};
 pub use testing::Tested;
 pub use zyn_bytecode as bytecode;
 pub use zyn_bytecode::{Module, VerifiedModule, disassemble, encode};
-use zyn_compiler::{Column, Library, UnitId};
+use zyn_compiler::{Column, Library, PluginSource, UnitId};
 pub use zyn_compiler::{
     Diagnostic, EntryOptions, Failure, Memory, Options, Purpose, Report, Test, VALUE, Value,
 };
@@ -49,9 +50,10 @@ use zyn_embed::Closures;
 pub use zyn_embed::{
     Arguments, Closure, Error, Function, Instance, InterruptHandle, Reply, Value as ScriptValue,
 };
+pub use zyn_loader::{PluginError, Reloaded};
 pub use zyn_native::{Native, OpenError, Program};
 pub use zyn_plugin::LinkError;
-use zyn_plugin::{Clash, Plugin, Registry};
+use zyn_plugin::Registry;
 pub use zyn_runtime::{Engine, Limit, Output, Panic, Permission, Permissions, Stop};
 pub use zyn_vm::{LoadError, Outcome, Vm};
 
@@ -61,6 +63,7 @@ const FIRST_CLOSURE: UnitId = 3 << 30;
 /// An engine: the language with its library, and the limits that its programs run under.
 pub struct Zyn {
     registry: Registry,
+    plugins: plugins::Plugins,
     limits: limits::Limits,
     closures: Closures,
     /// Source that can be imported, by the name that messages give it.
@@ -74,11 +77,8 @@ impl Zyn {
     }
 
     fn of(registry: Registry) -> Zyn {
-        Zyn { registry, limits: Default::default(), closures: Closures::default(), modules: HashMap::new() }
-    }
-
-    pub fn with_plugins(plugins: &[&'static Plugin]) -> Result<Zyn, Clash> {
-        Registry::new(&[&BUILT_IN, plugins].concat()).map(Zyn::of)
+        let (plugins, limits, closures, modules) = Default::default();
+        Zyn { registry, plugins, limits, closures, modules }
     }
 
     /// The exports and the source of its plugins.
@@ -168,6 +168,18 @@ impl Library for Zyn {
             .into_iter()
             .chain(self.closures.names().map(|name| format!("def:{name}")))
             .collect()
+    }
+
+    fn standing_plugins(&self) -> Vec<PluginSource> {
+        self.plugin_sources(None)
+    }
+
+    fn import_plugin(&self, importer: &str, name: &str) -> Result<Vec<PluginSource>, String> {
+        self.discover(importer, name).map_err(|error| error.to_string())
+    }
+
+    fn is_declared_by(&self, plugin: &str, name: &str) -> bool {
+        self.static_plugin(plugin).is_some_and(|plugin| plugin.declares(name))
     }
 
     fn infer_row(&self, path: &str, options: &[(String, String)]) -> Result<Vec<Column>, String> {

@@ -16,6 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use zyn_compiler::{Checked, Diagnostic, EntryOptions, FINISHED, Options, Program, Ty, Value};
+use zyn_loader::Reloaded;
 use zyn_runtime::{INTERRUPTED, Output, Panic};
 
 use crate::Zyn;
@@ -143,6 +144,15 @@ impl<'z> Session<'z> {
     pub fn reset(&mut self) {
         self.compiler = zyn_compiler::Session::new(self.zyn, self.zyn, self.options);
         self.vm.reset();
+    }
+
+    /// Swaps in the dynamic plugins whose files have changed. An error is a fault in Zyn.
+    pub fn reload(&mut self) -> Result<Vec<Reloaded>, String> {
+        let reloaded = self.zyn.loader().reload(&self.zyn.registry);
+        for plugin in &reloaded {
+            self.compiler.program.renew_plugin(self.zyn.plugin_sources(Some(plugin.name)));
+        }
+        self.vm.relink(&self.zyn.registry).map(|()| reloaded)
     }
 
     /// Drops every global, latest first, as the end of a program does.

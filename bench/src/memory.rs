@@ -46,8 +46,12 @@ pub fn measure(plan: &Plan) -> Result<Table> {
         commands.extend(lua.map(|lua| lua.prepare(&plan.zyn, name, arguments)).transpose()?);
         let costs = race(&mut commands, plan.runs)?;
         for (label, costs) in strategies.iter().chain(&["luajit -joff"]).zip(costs.chunks(2)) {
-            let cells = costs.iter().flat_map(|cost| [cost.milliseconds, cost.mebibytes]).map(|it| format!("{it:.0}"));
-            let cells = [(*label).to_owned()].into_iter().chain(cells).chain(std::iter::repeat(String::new()));
+            let cells = costs
+                .iter()
+                .flat_map(|cost| [cost.milliseconds, cost.mebibytes])
+                .map(|it| format!("{it:.0}"));
+            let cells =
+                [(*label).to_owned()].into_iter().chain(cells).chain(std::iter::repeat(String::new()));
             table.row(&format!("{name} {}", arguments.join(" ")), cells.take(headings.len()));
         }
     }

@@ -15,7 +15,7 @@ pub use session::{Session, Value};
 pub use zyn_bytecode::Memory;
 use zyn_bytecode::{VerifiedModule, VerifyError};
 pub use zyn_check::{Checked, EntryOptions, VALUE};
-pub use zyn_check::{Column, Files, Kind, Library, Named, Target, UnitId, is_language_name};
+pub use zyn_check::{Column, Files, Kind, Library, Named, PluginSource, Target, UnitId, is_language_name};
 pub use zyn_middle::{Allocation, Evaluator, FINISHED, Job, Purpose, Test, Unevaluated};
 use zyn_plan::Plan;
 pub use zyn_source::{Diagnostic, Severity, Sources, limits, nearest, render};

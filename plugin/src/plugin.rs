@@ -1,14 +1,23 @@
 //! Plugins and exports, as the macros declare them. They are plain statics with few pointers, because
 //! every process relocates them all; anything larger is behind a function.
 
+use std::panic::catch_unwind;
+use std::ptr;
+
 use zyn_runtime::NativeFn;
 
 use crate::Description;
+use crate::boundary::{Declared, panic_text};
+use crate::opaque::ExportedType;
 
 /// Declared with [`plugin!`](crate::plugin!).
 pub struct Plugin {
     pub name: &'static str,
     pub version: &'static str,
+    /// Each is the name of a plugin, perhaps with a space and a version requirement.
+    pub requires: &'static [&'static str],
+    pub on_load: Hook,
+    pub on_unload: Hook,
     /// Its exports are those in this module and below.
     pub rust_module: &'static str,
     pub units: &'static [Unit],
@@ -20,6 +29,54 @@ impl Plugin {
             .strip_prefix(self.rust_module)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
     }
+
+    /// Whether no other plugin encloses the module more closely.
+    pub(crate) fn owns(&self, rust_module: &str) -> bool {
+        innermost(rust_module).is_some_and(|owner| ptr::eq(owner, self))
+    }
+
+    pub(crate) fn required_names(&self) -> impl Iterator<Item = &'static str> {
+        self.requires.iter().filter_map(|requirement| requirement.split_whitespace().next())
+    }
+
+    /// With the declarations of its exported types.
+    pub fn all_units(&self) -> impl Iterator<Item = &'static Unit> {
+        let types = inventory::iter::<ExportedType>.into_iter().filter(|ty| self.owns(ty.rust_module));
+        types.map(|ty| &ty.unit).chain(self.units)
+    }
+
+    /// Whether this is one of its names that need no prefix.
+    pub fn declares(&self, name: &str) -> bool {
+        let mut keys = self.all_units().flat_map(|unit| unit.declares.split(' '));
+        let is_free = |export: &Export| export.names() == ("", name) && self.owns(export.rust_module);
+        keys.any(|key| key.split_once(':').is_some_and(|key| key.1 == name))
+            || inventory::iter::<Export>.into_iter().any(is_free)
+    }
+}
+
+/// Every plugin that is linked in.
+pub(crate) fn declared() -> impl Iterator<Item = &'static Plugin> {
+    inventory::iter::<Declared>.into_iter().map(|declared| declared.0)
+}
+
+fn innermost(rust_module: &str) -> Option<&'static Plugin> {
+    declared().filter(|plugin| plugin.encloses(rust_module)).max_by_key(|plugin| plugin.rust_module.len())
+}
+
+pub(crate) fn name_of(rust_module: &str) -> &str {
+    innermost(rust_module).map_or(rust_module, |plugin| plugin.name)
+}
+
+#[derive(Clone, Copy)]
+pub struct Hook(pub fn() -> Result<(), String>);
+
+impl Hook {
+    pub const NOTHING: Hook = Hook(|| Ok(()));
+
+    /// A panic is a failure like any other.
+    pub fn run(self) -> Result<(), String> {
+        catch_unwind(self.0).unwrap_or_else(|payload| Err(format!("it panicked: {}", panic_text(&*payload))))
+    }
 }
 
 /// Zyn source that the compiler loads as a whole.
@@ -28,6 +85,8 @@ pub struct Unit {
     pub name: &'static str,
     /// The other keys that find it, separated by spaces.
     pub keys: &'static str,
+    /// The keys of all its items that need no prefix, likewise.
+    pub declares: &'static str,
     pub text: &'static str,
 }
 
@@ -55,7 +114,12 @@ pub struct Export {
     pub(crate) owner: Owner,
     pub(crate) rust_module: &'static str,
     pub(crate) function: NativeFn,
-    describe: fn() -> Description,
+    description: Described,
+}
+
+enum Described {
+    Derived(fn() -> Description),
+    Given(&'static Description),
 }
 
 inventory::collect!(Export);
@@ -70,7 +134,20 @@ impl Export {
         function: NativeFn,
         describe: fn() -> Description,
     ) -> Export {
-        Export { symbol, owner, rust_module, function, describe }
+        Export { symbol, owner, rust_module, function, description: Described::Derived(describe) }
+    }
+
+    /// One of a dynamic plugin.
+    ///
+    /// # Safety
+    /// As for [`new`](Self::new).
+    pub const unsafe fn given(
+        symbol: &'static str,
+        owner: Owner,
+        function: NativeFn,
+        description: &'static Description,
+    ) -> Export {
+        Export { symbol, owner, rust_module: "", function, description: Described::Given(description) }
     }
 
     /// `$Type$name`, `$module$name`, or `$$name` for a free function.
@@ -79,11 +156,14 @@ impl Export {
     }
 
     pub fn describe(&self) -> Description {
-        (self.describe)()
+        match self.description {
+            Described::Derived(describe) => describe(),
+            Described::Given(description) => description.clone(),
+        }
     }
 
     /// The name of its type or module, and its own.
-    pub(crate) fn names(&self) -> (&'static str, &'static str) {
+    pub fn names(&self) -> (&'static str, &'static str) {
         self.symbol
             .trim_start_matches('$')
             .split_once('$')

@@ -4,11 +4,13 @@
 //! someone asks for it.
 
 use std::borrow::Cow;
+use std::sync::RwLock;
 use std::{error, fmt};
 
 use zyn_bytecode::Module;
 use zyn_runtime::NativeFn;
 
+use crate::added::Additions;
 use crate::{Export, LinkError, Owner, Plugin, Unit, declarations, link};
 
 /// Counts through the plugins' units, and then through the exports for units that have no source.
@@ -35,6 +37,7 @@ pub struct Registry {
     units: Vec<&'static Unit>,
     /// By symbol, so that those of one type or module are neighbours.
     exports: Vec<(&'static Export, &'static Plugin)>,
+    pub(crate) additions: RwLock<Additions>,
 }
 
 /// Whether a unit's name is a key that several plugins may add to.
@@ -68,8 +71,8 @@ impl Registry {
         };
         let mut exports: Vec<_> = inventory::iter::<Export>.into_iter().filter_map(with_plugin).collect();
         exports.sort_unstable_by_key(|(export, _)| export.symbol());
-        let units = plugins.iter().flat_map(|plugin| plugin.units).collect();
-        Registry { plugins: plugins.to_vec(), units, exports }
+        let units = plugins.iter().flat_map(|plugin| plugin.all_units()).collect();
+        Registry { plugins: plugins.to_vec(), units, exports, additions: RwLock::default() }
     }
 
     /// Looks for clashes that symbols do not show: of plugins, and of the top-level items of their source.
@@ -77,7 +80,7 @@ impl Registry {
         let mut names: Vec<(String, &'static Plugin)> = Vec::new();
         for &plugin in &self.plugins {
             names.push((format!("plugin:{}", plugin.name), plugin));
-            let keys = plugin.units.iter().flat_map(|unit| unit.keys.split_terminator(' '));
+            let keys = plugin.all_units().flat_map(|unit| unit.declares.split_terminator(' '));
             names.extend(keys.map(|key| (key.to_owned(), plugin)));
         }
         let free = self.exports.iter().filter(|(export, _)| export.owner == Owner::Free);
@@ -111,9 +114,10 @@ impl Registry {
     }
 
     pub fn link_import(&self, module: &Module, import: &zyn_bytecode::Import) -> Result<NativeFn, LinkError> {
-        let missing = || LinkError::Missing { symbol: import.symbol.clone() };
-        let (export, plugin) = self.export(&import.symbol).ok_or_else(missing)?;
-        link::check(module, import, plugin.name, &export.describe())?;
+        let Some((export, plugin)) = self.provider(&import.symbol) else {
+            return self.stand_in(import).ok_or_else(|| LinkError::Missing { symbol: import.symbol.clone() });
+        };
+        link::check(module, import, plugin, &export.describe())?;
         Ok(export.function)
     }
 

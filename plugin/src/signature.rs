@@ -30,7 +30,7 @@ pub enum Type {
 impl Type {
     /// The same value without enums, whose layout is the compiler's business. `Option<X>` becomes
     /// `(bool, X)` and `Result<X, Error>` `(bool, X, str)`; the part that is absent is zeroed.
-    pub(crate) fn without_enums(&self) -> Type {
+    pub fn without_enums(&self) -> Type {
         match self {
             Type::Option(value) => Type::Tuple(vec![Type::Bool, value.without_enums()]),
             Type::Result(value) => Type::Tuple(vec![Type::Bool, value.without_enums(), Type::Str]),
@@ -93,6 +93,25 @@ pub struct Description {
     pub is_pure: bool,
     /// A call without all of these stops the script.
     pub needs: Permissions,
+}
+
+impl Description {
+    /// As in `(text: str, mut out: Array<f64>) -> Option<i64>`.
+    pub fn signature(&self) -> String {
+        let mark = |param: &Param| if param.passing == Passing::Mutated { "mut " } else { "" };
+        let params = self.params.iter().map(|param| format!("{}{}: {}", mark(param), param.name, param.ty));
+        let is_unit = self.result == Type::Tuple(Vec::new());
+        format!(
+            "({}){}",
+            listed(params),
+            if is_unit { String::new() } else { format!(" -> {}", self.result) }
+        )
+    }
+
+    /// What compiled calls rely on.
+    pub(crate) fn types(self) -> (Vec<(Passing, Type)>, Type) {
+        (self.params.into_iter().map(|param| (param.passing, param.ty)).collect(), self.result)
+    }
 }
 
 /// A Rust type that stands for a Zyn type.

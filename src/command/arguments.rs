@@ -6,10 +6,23 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::limits::Limits;
+use super::plugins::{self, Plugins};
 
 /// The names of the [`Command`]s, known without building clap's parser.
-pub const COMMANDS: [&str; 11] =
-    ["run", "compile", "build", "check", "dis", "explain", "test", "fmt", "lsp", "completions", "help"];
+pub const COMMANDS: [&str; 12] = [
+    "run",
+    "compile",
+    "build",
+    "check",
+    "dis",
+    "explain",
+    "test",
+    "fmt",
+    "lsp",
+    "plugin",
+    "completions",
+    "help",
+];
 
 #[derive(Parser)]
 #[command(name = "zyn", version, about)]
@@ -26,9 +39,6 @@ pub struct Line {
 
 #[derive(Subcommand)]
 pub enum Command {
-    #[cfg(feature = "repl")]
-    #[command(skip)]
-    Repl,
     /// Run a program, from source, a bundle or a library
     Run(Run),
     /// Write a program and its imports as one portable `.zbc` bundle
@@ -86,9 +96,41 @@ pub enum Command {
         /// Changes nothing. Some editors pass it.
         #[arg(long, hide = true)]
         stdio: bool,
+        #[command(flatten)]
+        plugins: Plugins,
     },
+    /// List plugins, or make a new one
+    #[command(subcommand)]
+    Plugin(plugins::Request),
     /// Print a shell's script for completing this command
     Completions { shell: super::editor::Shell },
+}
+
+impl Command {
+    /// What it is to load first.
+    pub fn plugins(&self) -> Option<&Plugins> {
+        match self {
+            Command::Run(Run { compiler, .. })
+            | Command::Compile { compiler, .. }
+            | Command::Build(Build { compiler, .. })
+            | Command::Check { compiler, .. }
+            | Command::Dis { compiler, .. }
+            | Command::Explain { compiler, .. }
+            | Command::Test(super::test::Test { compiler, .. }) => Some(&compiler.plugins),
+            Command::Lsp { plugins, .. } => Some(plugins),
+            Command::Fmt(_) | Command::Plugin(_) | Command::Completions { .. } => None,
+        }
+    }
+
+    pub fn is_repl(&self) -> bool {
+        matches!(self, Command::Run(run) if run.has_no_program())
+    }
+}
+
+impl Run {
+    pub fn has_no_program(&self) -> bool {
+        self.code_and_args.is_empty() && self.file_and_args.is_empty()
+    }
 }
 
 #[derive(Args, Default)]
@@ -119,7 +161,9 @@ pub struct Run {
     #[arg(short = 'e', value_name = "CODE", num_args = 1.., allow_hyphen_values = true)]
     pub code_and_args: Vec<String>,
     /// The program, and then its arguments
-    #[arg(value_name = "FILE", trailing_var_arg = true, required_unless_present = "code_and_args")]
+    #[arg(value_name = "FILE", trailing_var_arg = true)]
+    #[cfg_attr(feature = "repl", arg(required_unless_present_any = ["code_and_args", "plugin", "isolate"]))]
+    #[cfg_attr(not(feature = "repl"), arg(required_unless_present = "code_and_args"))]
     pub file_and_args: Vec<OsString>,
 }
 
@@ -191,8 +235,10 @@ enum Strategy {
     Owned,
 }
 
-#[derive(Args, Clone, Copy, Default)]
+#[derive(Args, Clone, Default)]
 pub struct Compiler {
+    #[command(flatten)]
+    plugins: Plugins,
     /// How `@reference` instances are reclaimed
     #[arg(long, value_name = "STRATEGY", default_value = "drop")]
     memory: Strategy,
@@ -205,7 +251,7 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    pub fn options(self) -> zyn::Options {
+    pub fn options(&self) -> zyn::Options {
         let usual = zyn::Options::default();
         zyn::Options {
             optimize: self.level != Some(0),
@@ -230,7 +276,7 @@ pub fn parse(mut words: Vec<OsString>) -> Command {
     }
     if words.len() == 1 {
         #[cfg(feature = "repl")]
-        return Command::Repl;
+        return Command::Run(Run::default());
         #[cfg(not(feature = "repl"))]
         words.push("--help".into());
     }

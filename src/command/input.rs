@@ -45,6 +45,7 @@ pub fn load(zyn: &Zyn, file: &Path, options: Options) -> Step<VerifiedModule> {
         BundleError::Io(reason) => unreadable(file, &reason),
         reason => refuse(reason.to_string()),
     })?;
+    zyn.load_plugins_of(&module, file).map_err(super::plugins::refused)?;
     zyn.check_imports(&module)
         .map_err(|reason| refuse(format!("the bundle needs a newer Zyn, or is damaged: {reason}")))?;
     Ok(module)
@@ -53,7 +54,9 @@ pub fn load(zyn: &Zyn, file: &Path, options: Options) -> Step<VerifiedModule> {
 /// The program in a file, as it is to be handed to someone else.
 pub fn load_portable(zyn: &Zyn, file: &Path, options: Options) -> Step<Module> {
     let module = load(zyn, file, options)?;
-    Ok(if is_bundle(file) { module.into_module() } else { zyn::relocate(module, file) })
+    let mut module = if is_bundle(file) { module.into_module() } else { zyn::relocate(module, file) };
+    zyn.note_plugins(&mut module);
+    Ok(module)
 }
 
 /// Compiles a source file, and takes what is wanted from the report.

@@ -8,6 +8,7 @@ use std::{env, fs, io};
 use zyn::{Program, VerifiedModule, Zyn};
 use zyn_aot::{Error, ObjectFile, Symbol};
 use zyn_plugin::Registry;
+use zyn_plugin::added::Need;
 
 use super::arguments::{Build, Cpu, Emit};
 use super::input::{self, LIBRARY_EXTENSION};
@@ -35,10 +36,11 @@ pub fn build(zyn: &Zyn, Build { file, output, emit, cpu, compiler, .. }: Build) 
     let module = zyn_bytecode::verify(module).map_err(|reason| error(INTERNAL_ERROR, reason))?;
     let object = zyn_aot::compile(&module, cpu.into()).map_err(failed)?;
     match emit {
-        Emit::Exe => destination.replace(&executable(&object, runner_for(&module))?, PROGRAM_MODE),
+        Emit::Exe => destination.replace(&executable(&object, runner_for(zyn, &module))?, PROGRAM_MODE),
         Emit::Obj => destination.replace(object.bytes(), DATA_MODE),
         Emit::Lib => destination.replace(&library(&object)?, PROGRAM_MODE),
     }
+    .inspect(|_| super::plugins::advise(zyn, &module, &path))
 }
 
 /// The code will not leave this machine, so it may use all that the processor has.
@@ -60,22 +62,23 @@ pub fn disassemble(module: &VerifiedModule, cpu: Option<Cpu>) -> Step<String> {
     zyn_aot::disassemble(module, cpu.unwrap_or(Cpu::Portable).into()).map_err(failed)
 }
 
-fn runner_for(module: &VerifiedModule) -> &'static str {
+/// A command with plugins of its own is its own runner, as no other has them.
+fn runner_for(zyn: &Zyn, module: &VerifiedModule) -> Option<&'static str> {
     let core_will_do = Registry::new(&[&zyn_stdlib::STDLIB]).is_ok_and(|core| core.link(module).is_ok());
-    if core_will_do { "zyn-runner" } else { "zyn-runner-full" }
+    let needs_plugins = module.imports.iter().any(|import| Need::of(import).is_some());
+    let runner = if core_will_do && !needs_plugins { "zyn-runner" } else { "zyn-runner-full" };
+    zyn.loader().statics().is_empty().then_some(runner)
 }
 
-fn executable(object: &ObjectFile, runner: &str) -> Step<Vec<u8>> {
+fn executable(object: &ObjectFile, runner: Option<&str>) -> Step<Vec<u8>> {
     let zyn = env::current_exe()
-        .map_err(|reason| error(FAILED, format_args!("cannot find `{runner}`: {reason}")))?;
-    let path = zyn.with_file_name(runner);
+        .map_err(|reason| error(FAILED, format_args!("cannot find this command's own file: {reason}")))?;
+    let path = runner.map_or(zyn.clone(), |runner| zyn.with_file_name(runner));
     let unusable = |reason: String| {
-        let help =
-            format!("`cargo install` and `cargo build` put `{runner}` beside `zyn`; keep the two together");
-        error(
-            FAILED,
-            format_args!("cannot use `{}` to make an executable: {reason}\n  = help: {help}", path.display()),
-        )
+        let help = runner.map_or(String::new(), |runner| {
+            format!("\n  = help: `cargo install` and `cargo build` put `{runner}` beside `zyn`; keep the two together")
+        });
+        error(FAILED, format_args!("cannot use `{}` to make an executable: {reason}{help}", path.display()))
     };
     let bytes = fs::read(&path).map_err(|reason| match reason.kind() {
         io::ErrorKind::NotFound => unusable("there is no such file".to_owned()),

@@ -38,7 +38,9 @@ pub fn run(zyn: &Zyn, request: Run) -> Step<u8> {
                 let reason = "is machine code, which `--deny`, `--fuel` and `--max-memory` cannot bind";
                 return Err(error(REFUSED, format_args!("`{}` {reason}", file.display())));
             }
-            return run_native(input::load_library(&file)?, args);
+            let program = input::load_library(&file)?;
+            zyn.load_plugins_of(program.module(), &file).map_err(super::plugins::refused)?;
+            return run_native(program, args);
         }
         let module = match request.stats && !input::is_bundle(&file) {
             true => input::with_report(zyn, &file, options, |report| watch.note_sites(report))?.0,

@@ -9,7 +9,7 @@ use zyn::{Options, Purpose, Tested, Zyn};
 
 use super::arguments::Compiler;
 use super::status::{FAILED, REFUSED, Step, error};
-use super::{input, output};
+use super::{input, output, plugins};
 
 #[derive(Args)]
 pub struct Test {
@@ -20,7 +20,7 @@ pub struct Test {
     #[arg(long, value_name = "TEXT")]
     filter: Vec<String>,
     #[command(flatten)]
-    compiler: Compiler,
+    pub compiler: Compiler,
     #[command(flatten)]
     pub limits: super::limits::Limits,
 }
@@ -44,6 +44,7 @@ pub fn test(zyn: &Zyn, request: Test) -> Step<u8> {
     for path in paths {
         for file in files_with_tests(Path::new(&path))? {
             test_file(zyn, &file, options, &filters, &mut tally)?;
+            tally.refusal = tally.refusal.max(plugins::unload_found(zyn));
         }
     }
     let Tally { passed, failed, filtered, refusal } = tally;

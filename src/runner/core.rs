@@ -7,5 +7,5 @@ use zyn_plugin::Registry;
 
 fn main() -> std::process::ExitCode {
     let registry = Registry::trusting(&[&zyn_stdlib::STDLIB]);
-    launch::launch(registry)
+    launch::launch(registry, |_, _| Ok(())).into()
 }

@@ -17,7 +17,8 @@ use libtest_mimic::{Arguments, Trial};
 fn scripts_in(folder: &Path, found: &mut Vec<PathBuf>) {
     for entry in fs::read_dir(folder).unwrap_or_else(|error| panic!("{}: {error}", folder.display())) {
         let path = entry.unwrap().path();
-        if path.is_dir() && !path.ends_with("lib") {
+        // The scripts of a crate need its plugins.
+        if path.is_dir() && !path.ends_with("lib") && !path.join("Cargo.toml").exists() {
             scripts_in(&path, found);
         } else if path.extension().is_some_and(|extension| extension == "zyn") {
             found.push(path);

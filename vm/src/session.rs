@@ -92,6 +92,15 @@ impl Session {
         Ok(())
     }
 
+    /// Has all its code call the plugins as they now are.
+    pub fn relink(&mut self, registry: &Registry) -> Result<(), String> {
+        let Some(loaded) = &mut self.loaded else { return Ok(()) };
+        registry
+            .link(&loaded.module)
+            .map(|natives| loaded.natives = natives)
+            .map_err(|error| error.to_string())
+    }
+
     /// Runs the latest entry. Each of `lent` is a run of globals, which gets its present value back if the
     /// entry stops while it is on loan.
     pub fn run(&mut self, lent: &[Range<GlobalId>]) -> Outcome {

@@ -57,6 +57,7 @@ pub struct Checker<'a> {
     pub modules: HashMap<String, Option<ScopeId>>,
     pub import_chain: Vec<String>,
     pub units: HashMap<UnitId, ScopeId>,
+    pub plugins: crate::plugins::Plugins,
     pub heads_loaded: HashSet<Head>,
     pub block_scopes: HashMap<Span, ScopeId>,
 
@@ -122,6 +123,7 @@ impl<'a> Checker<'a> {
             modules: HashMap::new(),
             import_chain: Vec::new(),
             units: HashMap::new(),
+            plugins: Default::default(),
             heads_loaded: HashSet::new(),
             block_scopes: HashMap::new(),
             adts: Vec::new(),

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 use std::io;
 use std::path::Path;
 
+use crate::PluginSource;
+
 pub type UnitId = u32;
 
 /// The library as Zyn source, in units that are fetched on first use.
@@ -19,6 +21,21 @@ pub trait Library {
     /// `options` has each field that the call gives, by name; each part of an array or a map is a pair too.
     fn infer_row(&self, path: &str, _options: &[(String, String)]) -> Result<Vec<Column>, String> {
         Err(format!("this host does not read `{path}` while compiling"))
+    }
+
+    /// The plugins that every program sees, although `find` does not know them.
+    fn standing_plugins(&self) -> Vec<PluginSource> {
+        Vec::new()
+    }
+
+    /// The plugin that `import NAME` means in the file `importer`, after those that it requires; or none.
+    fn import_plugin(&self, _importer: &str, _name: &str) -> Result<Vec<PluginSource>, String> {
+        Ok(Vec::new())
+    }
+
+    /// Whether a name that `find` knows is of the plugin that can be imported as `plugin`.
+    fn is_declared_by(&self, _plugin: &str, _name: &str) -> bool {
+        false
     }
 }
 

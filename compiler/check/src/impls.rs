@@ -108,7 +108,23 @@ impl Checker<'_> {
                 }
             }
         }
-        self.methods.entry(key).or_default().push(method);
+        let namesakes = self.methods.entry(key).or_default();
+        namesakes.push(method);
+        if self.context.is_library && namesakes.len() > 1 {
+            self.check_library_rivals(key, method);
+        }
+    }
+
+    /// One plugin must not take the place of another's method.
+    fn check_library_rivals(&mut self, key: (Head, Symbol), method: Candidate) {
+        for other in self.methods[&key].clone() {
+            let [first, second] = [other.owner, method.owner].map(|id| &self.impls[id.index()]);
+            let are_rivals = first.is_library && first.interface.or(second.interface).is_none();
+            if are_rivals && other.function != method.function && self.overlap(other.owner, method.owner) {
+                let [first, second] = [other, method].map(|it| self.functions[it.function.index()].span);
+                return self.defined_twice("method", key.1, second, first);
+            }
+        }
     }
 
     /// Registers `function` as a destructor if it is named like one.

@@ -21,6 +21,7 @@ mod impls;
 mod json;
 mod library;
 mod modules;
+mod plugins;
 mod program;
 mod queries;
 mod records;
@@ -34,6 +35,7 @@ mod warnings;
 
 pub use host::{Column, Files, Library, UnitId};
 pub use library::is_language_name;
+pub use plugins::PluginSource;
 pub use program::{Checked, check, check_library};
 pub use queries::{CURSOR, Documentation, Kind, Named, Target, check_with_index};
 pub use session::{EntryFacts, EntryOptions, VALUE};

@@ -41,6 +41,7 @@ impl Checker<'_> {
             let variants = self.adts[adt.index()].members.iter();
             self.prelude.extend(variants.map(|(&name, &position)| (name, Item::Variant(adt, position))));
         }
+        self.library.standing_plugins().into_iter().for_each(|source| self.declare_plugin(source));
     }
 
     /// Takes note of a library declaration that the language relies on.
@@ -64,7 +65,9 @@ impl Checker<'_> {
 
     /// Loads the unit for a key, once, and gives the scope of its names.
     pub fn load(&mut self, key: &str) -> Option<ScopeId> {
-        let unit = self.library.find(key)?;
+        let Some(unit) = self.library.find(key) else {
+            return self.plugins.modules.get(key.strip_prefix("module:")?).copied();
+        };
         if let Some(&scope) = self.units.get(&unit) {
             return Some(scope);
         }

@@ -92,7 +92,6 @@ impl Checker<'_> {
         let segments: Vec<&str> = texts.iter().map(|text| &**text).collect();
         let name = segments.join(".");
         let file_name = files.resolve(&self.sources.file(span.file).name, &segments);
-        let standard = format!("module:{name}");
         let offer = self.heap_offer(span.file, heap);
         match self.modules.get(&file_name) {
             Some(&Some(scope)) => {
@@ -100,12 +99,12 @@ impl Checker<'_> {
                 return Some(scope);
             }
             // A script may be named like the standard module that it imports.
-            Some(None)
-                if self.import_chain.last() == Some(&file_name) && self.library.find(&standard).is_some() =>
-            {
-                return self.load(&standard);
-            }
             Some(None) => {
+                if self.import_chain.last() == Some(&file_name)
+                    && let Some(scope) = self.import_library(&name, span).ok()?
+                {
+                    return Some(scope);
+                }
                 self.import_cycle(&file_name, span);
                 return None;
             }
@@ -118,7 +117,7 @@ impl Checker<'_> {
                 Some(deeper(|| self.check_module(file, name, files)))
             }
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
-                self.load(&standard).or_else(|| {
+                self.import_library(&name, span).ok()?.or_else(|| {
                     let hint = "An import names a file relative to the importing one.".to_owned();
                     let label = format!("there is no file `{file_name}`");
                     self.error_with_hint(format!("cannot find the module `{name}`"), span, label, hint);

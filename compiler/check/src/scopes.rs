@@ -123,8 +123,12 @@ impl Checker<'_> {
             self.note(name, Meaning::Item(entry.item));
             return entry.item;
         }
-        let (module_name, text) = (scope.name.clone(), self.text(name.symbol));
-        if let Some(entry) = entries.iter().flatten().find(|_| !scope.is_library) {
+        let (module_name, is_library, text) = (scope.name.clone(), scope.is_library, self.text(name.symbol));
+        if let Some(item) = self.plugin_member(module, name.symbol) {
+            self.note(name, Meaning::Item(item));
+            return item;
+        }
+        if let Some(entry) = entries.iter().flatten().find(|_| !is_library) {
             let title = format!("`{text}` is private to the module `{module_name}`");
             let error =
                 Diagnostic::error(title, name.span, "not visible here").label(entry.span, "declared here");

@@ -6,8 +6,8 @@ use quote::{ToTokens, format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::Parser;
 use syn::{
-    Error, Expr, ExprLit, FnArg, GenericArgument, Ident, ItemFn, Lit, LitStr, Meta, Pat, PathArguments,
-    Result, ReturnType, Type, TypeImplTrait, TypeParamBound, Visibility,
+    Attribute, Error, Expr, ExprLit, FnArg, GenericArgument, Ident, ItemFn, Lit, LitStr, Meta, Pat,
+    PathArguments, Result, ReturnType, Type, TypeImplTrait, TypeParamBound, Visibility,
 };
 
 #[derive(Default)]
@@ -92,28 +92,53 @@ impl Param {
         Ok(Param { name, ty: without_lifetimes(ty.to_token_stream()), mode, local })
     }
 
-    fn reader(&self) -> TokenStream {
-        let ty = &self.ty;
-        match self.mode {
-            Mode::Value => quote!(<#ty as __boundary::Argument>),
-            Mode::Shared | Mode::Exclusive => quote!(<#ty as __boundary::Lend>),
-        }
+    fn reader(&self, way: &Way) -> TokenStream {
+        let (ty, reader) = (&self.ty, if self.mode == Mode::Value { &way.by_value } else { &way.shared });
+        quote!(<#ty as #reader>)
     }
 
     fn declaration(&self) -> TokenStream {
-        let (name, ty, reader) = (&self.name, &self.ty, self.reader());
+        let (name, ty, reader) = (&self.name, &self.ty, self.reader(&Way::direct()));
         match self.mode {
             Mode::Value | Mode::Shared => quote!(#reader::declare(#name)),
             Mode::Exclusive => quote!(<#ty as __boundary::LendMut>::declare_mut(#name)),
         }
     }
 
-    fn argument(&self) -> TokenStream {
+    fn argument(&self, Way { shared, exclusive, .. }: &Way) -> TokenStream {
         let (ty, local) = (&self.ty, &self.local);
         match self.mode {
             Mode::Value => quote!(#local),
-            Mode::Shared => quote!(<#ty as __boundary::Lend>::lend(&#local)?),
-            Mode::Exclusive => quote!(<#ty as __boundary::LendMut>::lend_mut(&mut #local)?),
+            Mode::Shared => quote!(<#ty as #shared>::lend(&#local)?),
+            Mode::Exclusive => quote!(<#ty as #exclusive>::lend_mut(&mut #local)?),
+        }
+    }
+}
+
+/// The traits and the method that read the arguments of a static plugin, or those of a dynamic one.
+struct Way {
+    by_value: TokenStream,
+    shared: TokenStream,
+    exclusive: TokenStream,
+    read: TokenStream,
+}
+
+impl Way {
+    fn direct() -> Way {
+        Way {
+            by_value: quote!(__boundary::Argument),
+            shared: quote!(__boundary::Lend),
+            exclusive: quote!(__boundary::LendMut),
+            read: quote!(read(&mut __arguments)),
+        }
+    }
+
+    fn portable() -> Way {
+        Way {
+            by_value: quote!(__portable::Receive),
+            shared: quote!(__portable::Borrow),
+            exclusive: quote!(__portable::Borrow),
+            read: quote!(receive(__call)),
         }
     }
 }
@@ -138,20 +163,49 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         _ => (quote!(Free), String::new()),
     };
     let symbol = format!("${owner}${name}");
-    let (doc, is_pure) = (doc_comment(&function), options.is_pure);
+    let (doc, is_pure) = (doc_comment(&function.attrs), options.is_pure);
     let is_public = matches!(function.vis, Visibility::Public(_));
     let declarations = params.iter().map(Param::declaration);
     let (result_type, result) = result_of(&signature.output)?;
     let (needs, title) = (options.needs, format!("`{}`", format!("{owner}.{name}").trim_start_matches('.')));
-    let checks = quote!(#(__context.require(::zyn_plugin::Permission::#needs, #title)?;)*);
-    let call = call(&signature.ident, &params, checks);
+    let [call, portable_call] =
+        [(Way::direct(), quote!(__context)), (Way::portable(), quote!(__call))].map(|(way, asked)| {
+            let checks = quote!(#(#asked.require(::zyn_plugin::Permission::#needs, #title)?;)*);
+            call(&signature.ident, &params, checks, &way)
+        });
+    let portable_readers = params.iter().map(|param| param.reader(&Way::portable()));
 
     Ok(quote! {
         #[inline]
         #function
 
+        #[allow(unexpected_cfgs)]
         const _: () = {
             use ::zyn_plugin::boundary as __boundary;
+
+            #[cfg(not(feature = "static-only"))]
+            const _: () = {
+                use ::zyn_plugin::{abi as __abi, portable as __portable};
+
+                unsafe extern "C" fn __gate(
+                    __context: __abi::Context,
+                    __slots: *mut u64,
+                    __import: __abi::Import,
+                ) -> __abi::Status {
+                    let __body = |__call: &mut __portable::Call| {
+                        #portable_call
+                        unsafe { __portable::Reply::reply(#result, __call) }
+                    };
+                    unsafe { __portable::guard((__context, __slots, __import), #symbol, ::core::module_path!(), __body) }
+                }
+
+                const __IS_PORTABLE: bool =
+                    <#result_type as __portable::Reply>::IS_PORTABLE #(&& #portable_readers::IS_PORTABLE)*;
+
+                __boundary::inventory::submit! {
+                    unsafe { __portable::Gate::new(#symbol, ::core::module_path!(), __gate, __IS_PORTABLE) }
+                }
+            };
 
             unsafe extern "C" fn __call(
                 __context: &::zyn_plugin::Context,
@@ -159,6 +213,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
                 __import: &__boundary::Import,
             ) -> __boundary::Status {
                 __boundary::guard(__context, __import, ::core::module_path!(), || {
+                    let mut __arguments = __boundary::Arguments::new(__context, __slots);
                     #call
                     let mut __results = __boundary::Results::new(__context, __slots, __import);
                     unsafe { __boundary::Output::write(#result, &mut __results) }
@@ -192,19 +247,18 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
 }
 
 /// Reads every argument before it looks at any, so that the owned ones are released whichever is wrong.
-fn call(function: &Ident, params: &[Param], checks: TokenStream) -> TokenStream {
+fn call(function: &Ident, params: &[Param], checks: TokenStream, way: &Way) -> TokenStream {
     let locals: Vec<_> = params.iter().map(|param| &param.local).collect();
-    let readers = params.iter().map(Param::reader);
-    let arguments = params.iter().map(Param::argument);
+    let (readers, read) = (params.iter().map(|param| param.reader(way)), &way.read);
+    let arguments = params.iter().map(|param| param.argument(way));
     let lent: Vec<_> = params.iter().filter(|param| param.mode != Mode::Value).collect();
     let pairs = lent.iter().enumerate().flat_map(|(at, a)| lent[..at].iter().map(move |b| (a, b)));
     let alias_checks = pairs.filter(|(a, b)| a.mode == Mode::Exclusive || b.mode == Mode::Exclusive).map(|(a, b)| {
-        let (reader_a, local_a, reader_b, local_b) = (a.reader(), &a.local, b.reader(), &b.local);
-        quote!(__boundary::require_distinct(#reader_a::collection(&#local_a), #reader_b::collection(&#local_b))?;)
+        let (reader_a, local_a, reader_b, local_b) = (a.reader(way), &a.local, b.reader(way), &b.local);
+        quote!(__boundary::require_distinct(#reader_a::identity(&#local_a), #reader_b::identity(&#local_b))?;)
     });
     quote! {
-        let mut __arguments = __boundary::Arguments::new(__context, __slots);
-        #(let #locals = unsafe { #readers::read(&mut __arguments) };)*
+        #(let #locals = unsafe { #readers::#read };)*
         #(let mut #locals = #locals?;)*
         #(#alias_checks)*
         #checks
@@ -254,8 +308,8 @@ fn without_lifetimes(tokens: TokenStream) -> TokenStream {
     tokens.into_iter().map(erase).collect::<TokenStream>()
 }
 
-fn doc_comment(function: &ItemFn) -> String {
-    let lines = function.attrs.iter().filter_map(|attribute| match &attribute.meta {
+pub fn doc_comment(attributes: &[Attribute]) -> String {
+    let lines = attributes.iter().filter_map(|attribute| match &attribute.meta {
         Meta::NameValue(pair) if pair.path.is_ident("doc") => match &pair.value {
             Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
             _ => None,

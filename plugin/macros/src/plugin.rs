@@ -14,9 +14,17 @@ struct Declaration {
     attributes: Vec<Attribute>,
     visibility: Visibility,
     ident: Ident,
-    name: Expr,
-    version: Expr,
-    units: Punctuated<Unit, Token![,]>,
+    fields: Fields,
+}
+
+#[derive(Default)]
+struct Fields {
+    name: Option<Expr>,
+    version: Option<Expr>,
+    requires: Option<Expr>,
+    on_load: Option<Expr>,
+    on_unload: Option<Expr>,
+    units: Option<Punctuated<Unit, Token![,]>>,
 }
 
 struct Unit {
@@ -24,24 +32,39 @@ struct Unit {
     files: Punctuated<LitStr, Token![,]>,
 }
 
-/// Parses `name: value`, and the comma after it unless that is the end.
-fn field<T>(input: ParseStream, name: &str, value: impl FnOnce(ParseStream) -> Result<T>) -> Result<T> {
-    let found: Ident = input.parse()?;
-    if found != name {
-        return Err(Error::new_spanned(found, format!("expected `{name}`")));
-    }
-    input.parse::<Token![:]>()?;
-    let value = value(input)?;
-    if !input.is_empty() {
-        input.parse::<Token![,]>()?;
-    }
-    Ok(value)
-}
-
 fn unit_table(input: ParseStream) -> Result<Punctuated<Unit, Token![,]>> {
     let units;
     braced!(units in input);
     Punctuated::parse_terminated(&units)
+}
+
+impl Parse for Fields {
+    fn parse(input: ParseStream) -> Result<Fields> {
+        let mut fields = Fields::default();
+        while !input.is_empty() {
+            let key: Ident = input.parse()?;
+            input.parse::<Token![:]>()?;
+            let is_repeated = match key.to_string().as_str() {
+                "name" => fields.name.replace(input.parse()?).is_some(),
+                "version" => fields.version.replace(input.parse()?).is_some(),
+                "requires" => fields.requires.replace(input.parse()?).is_some(),
+                "on_load" => fields.on_load.replace(input.parse()?).is_some(),
+                "on_unload" => fields.on_unload.replace(input.parse()?).is_some(),
+                "units" => fields.units.replace(unit_table(input)?).is_some(),
+                _ => {
+                    let message = "expected `name`, `version`, `requires`, `on_load`, `on_unload` or `units`";
+                    return Err(Error::new_spanned(key, message));
+                }
+            };
+            if is_repeated {
+                return Err(Error::new_spanned(key, "this field is given twice"));
+            }
+            if !input.is_empty() {
+                input.parse::<Token![,]>()?;
+            }
+        }
+        Ok(fields)
+    }
 }
 
 impl Parse for Declaration {
@@ -52,9 +75,7 @@ impl Parse for Declaration {
         input.parse::<Token![=]>()?;
         let fields;
         braced!(fields in input);
-        let (name, version) = (field(&fields, "name", Expr::parse)?, field(&fields, "version", Expr::parse)?);
-        let units = if fields.is_empty() { Punctuated::new() } else { field(&fields, "units", unit_table)? };
-        Ok(Declaration { attributes, visibility, ident, name, version, units })
+        Ok(Declaration { attributes, visibility, ident, fields: fields.parse()? })
     }
 }
 
@@ -79,11 +100,13 @@ impl Unit {
             text = text.replace("ThisType", ty);
         }
         let name = &self.name;
-        // The items of `core` are always loaded, and those of a module are reached through it.
-        let is_searched = name != "core" && !name.starts_with("module:");
-        let keys = text.lines().filter(|_| is_searched).filter_map(declared_key).filter(|key| key != name);
-        let keys = keys.collect::<Vec<_>>().join(" ");
-        Ok(quote!(::zyn_plugin::Unit { name: #name, keys: #keys, text: #text }))
+        // The items of a module are reached through it, and those of `core` are always loaded.
+        let lines = text.lines().filter(|_| !name.starts_with("module:"));
+        let mut keys: Vec<String> = lines.filter_map(declared_key).collect();
+        let declares = keys.join(" ");
+        keys.retain(|key| name != "core" && key != name);
+        let keys = keys.join(" ");
+        Ok(quote!(::zyn_plugin::Unit { name: #name, keys: #keys, declares: #declares, text: #text }))
     }
 }
 
@@ -112,7 +135,16 @@ fn is_name_char(c: char) -> bool {
 }
 
 pub fn expand(tokens: TokenStream) -> Result<TokenStream> {
-    let Declaration { attributes, visibility, ident, name, version, units } = syn::parse2(tokens)?;
+    let Declaration { attributes, visibility, ident, fields } = syn::parse2(tokens)?;
+    let Fields { name: Some(name), version: Some(version), requires, on_load, on_unload, units } = fields
+    else {
+        return Err(Error::new_spanned(ident, "a plugin needs a `name` and a `version`"));
+    };
+    let (requires, units) = (requires.map_or(quote!([]), |list| quote!(#list)), units.unwrap_or_default());
+    let [on_load, on_unload] = [on_load, on_unload].map(|hook| match hook {
+        Some(hook) => quote!(::zyn_plugin::Hook(|| (#hook)().map_err(|error| ::std::format!("{error}")))),
+        None => quote!(::zyn_plugin::Hook::NOTHING),
+    });
     let root = env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default();
     let expanded = units.iter().map(|unit| unit.expand(root.as_ref())).collect::<Result<Vec<_>>>()?;
     let files = units.iter().flat_map(|unit| &unit.files);
@@ -121,6 +153,9 @@ pub fn expand(tokens: TokenStream) -> Result<TokenStream> {
         #visibility static #ident: ::zyn_plugin::Plugin = ::zyn_plugin::Plugin {
             name: #name,
             version: #version,
+            requires: &#requires,
+            on_load: #on_load,
+            on_unload: #on_unload,
             rust_module: ::core::module_path!(),
             units: &[#(#expanded),*],
         };

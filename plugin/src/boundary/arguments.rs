@@ -58,17 +58,28 @@ pub unsafe trait Argument<'h>: Typed + Sized {
 /// An argument whose slots are all borrowed, and so may be part of a tuple.
 pub trait Plain {}
 
+/// A type of one slot that is no reference.
+pub trait Word: Sized {
+    fn from_word(word: u64) -> Result<Self, Stop>;
+}
+
 macro_rules! scalars {
     ($($ty:ty: |$word:ident| $value:expr,)*) => {$(
         impl Plain for $ty {}
+
+        impl Word for $ty {
+            #[inline(always)]
+            fn from_word($word: u64) -> Result<$ty, Stop> {
+                $value
+            }
+        }
 
         // SAFETY: a scalar is one slot, and any bits either give a valid value or are refused.
         unsafe impl Argument<'_> for $ty {
             #[inline(always)]
             unsafe fn read(arguments: &mut Arguments) -> Result<$ty, Stop> {
                 // SAFETY: the caller says that the slot is there.
-                let $word = unsafe { arguments.word() };
-                $value
+                Word::from_word(unsafe { arguments.word() })
             }
         }
     )*};
@@ -115,6 +126,30 @@ unsafe impl Argument<'_> for String {
     }
 }
 
+macro_rules! vectors {
+    ($($element:ty: |$array:ident| $copy:expr,)*) => {$(
+        impl Plain for Vec<$element> {}
+
+        // SAFETY: it is one borrowed reference.
+        unsafe impl Argument<'_> for Vec<$element> {
+            unsafe fn read(arguments: &mut Arguments) -> Result<Self, Stop> {
+                // SAFETY: the slot is a borrowed reference, and the handle is gone before any array is lent.
+                let $array = unsafe { runtime::Array::from_object(arguments.borrowed()) }?;
+                $copy
+            }
+        }
+    )*};
+}
+
+vectors! {
+    i64: |array| Ok(array.as_slice()?.to_vec()),
+    f64: |array| Ok(array.as_slice()?.to_vec()),
+    u8: |array| Ok(array.as_slice()?.to_vec()),
+    bool: |array| Ok(array.as_slice::<u8>()?.iter().map(|&byte| byte != 0).collect()),
+    char: |array| array.words().iter().map(|&word| char::from_word(word)).collect(),
+    String: |array| (0..array.len()).map(|at| array.str_at(at, 0).map(str::to_owned)).collect(),
+}
+
 // SAFETY: it is declared as owned, and the handle takes that count over.
 unsafe impl<'h> Argument<'h> for Str<'h> {
     fn declare(name: &'static str) -> Option<Param> {
@@ -149,7 +184,7 @@ unsafe impl<X: Hosted> Argument<'_> for Host<X> {
 /// A parameter that is taken by `&`.
 ///
 /// # Safety
-/// As for [`Argument`]. Also, `collection` gives any array or map whose elements the holder can reach.
+/// As for [`Argument`]. Also, `identity` gives the address of whatever can be changed through a holder.
 pub unsafe trait Lend<'h> {
     type Holder;
 
@@ -157,13 +192,13 @@ pub unsafe trait Lend<'h> {
 
     /// # Safety
     /// The next slots are the arguments for the declared parameter. The holder is only lent mutably if
-    /// that was declared so, and no other holder has the same `collection`.
+    /// that was declared so, and no other holder has the same `identity`.
     unsafe fn read(arguments: &mut Arguments<'h>) -> Result<Self::Holder, Stop>;
 
     fn lend(holder: &Self::Holder) -> Result<&Self, Stop>;
 
     #[inline(always)]
-    fn collection(_holder: &Self::Holder) -> Option<Ref> {
+    fn identity(_holder: &Self::Holder) -> Option<u64> {
         None
     }
 }
@@ -218,7 +253,7 @@ unsafe impl<'h> Lend<'h> for str {
 
 macro_rules! collections {
     ($([$($generics:tt)*] $ty:ty: $held:ty, $open:path, |$holder:ident| $shared:expr, $exclusive:expr;)*) => {$(
-        // SAFETY: it is one borrowed reference, and `collection` gives it.
+        // SAFETY: it is one borrowed reference, and `identity` gives it.
         unsafe impl<'h, $($generics)*> Lend<'h> for $ty {
             type Holder = (Ref, $held);
 
@@ -241,8 +276,8 @@ macro_rules! collections {
             }
 
             #[inline(always)]
-            fn collection(holder: &Self::Holder) -> Option<Ref> {
-                Some(holder.0)
+            fn identity(holder: &Self::Holder) -> Option<u64> {
+                Some(holder.0.bits())
             }
         }
 

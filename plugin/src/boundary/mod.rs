@@ -9,14 +9,14 @@ mod results;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub use arguments::{Argument, Arguments, Lend, LendMut};
+pub use arguments::{Argument, Arguments, Lend, LendMut, Word};
 pub use inventory;
 pub use results::{Element, Elements, Output, Results};
 pub use zyn_bytecode::Import;
 pub use zyn_runtime::Status;
-use zyn_runtime::{Context, Ref, Stop};
+use zyn_runtime::{Context, Stop};
 
-use crate::{Param, Plugin};
+use crate::{Param, Plugin, plugin};
 
 /// Lets a failing export name its plugin.
 pub struct Declared(pub &'static Plugin);
@@ -38,23 +38,24 @@ pub fn guard(
 
 #[cold]
 fn panicked(context: &Context, import: &Import, rust_module: &str, payload: Box<dyn Any + Send>) -> Status {
-    let text =
-        payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
-    let plugins = inventory::iter::<Declared>.into_iter().map(|declared| declared.0);
-    let innermost =
-        plugins.filter(|plugin| plugin.encloses(rust_module)).max_by_key(|plugin| plugin.rust_module);
-    let (plugin, symbol) = (innermost.map_or(rust_module, |plugin| plugin.name), &import.symbol);
-    context.stop(Stop::panic(format!(
-        "`{symbol}` of plugin `{plugin}` panicked: {}",
-        text.unwrap_or("no message")
-    )))
+    context.stop(panic_in(&import.symbol, plugin::name_of(rust_module), payload))
 }
 
-/// Refuses to lend one collection twice when one of the two may change it.
+#[cold]
+pub(crate) fn panic_in(symbol: &str, plugin: &str, payload: Box<dyn Any + Send>) -> Stop {
+    Stop::panic(format!("`{symbol}` of plugin `{plugin}` panicked: {}", panic_text(&*payload)))
+}
+
+pub(crate) fn panic_text(payload: &dyn Any) -> &str {
+    let text = payload.downcast_ref::<&str>().copied();
+    text.or(payload.downcast_ref::<String>().map(String::as_str)).unwrap_or("no message")
+}
+
+/// Refuses to lend one thing twice when one of the two may change it.
 #[inline(always)]
-pub fn require_distinct(a: Option<Ref>, b: Option<Ref>) -> Result<(), Stop> {
+pub fn require_distinct(a: Option<u64>, b: Option<u64>) -> Result<(), Stop> {
     if a.is_some() && a == b {
-        return Err(Stop::panic("a collection was passed both to be changed and as another argument"));
+        return Err(Stop::panic("one value was passed both to be changed and as another argument"));
     }
     Ok(())
 }

@@ -148,7 +148,7 @@ outputs! {
 }
 
 /// An iterator that is returned as an array.
-pub struct Elements<X, I>(I, PhantomData<X>);
+pub struct Elements<X, I>(pub(crate) I, PhantomData<X>);
 
 impl<X, I: Iterator<Item = X>> Elements<X, I> {
     #[inline(always)]

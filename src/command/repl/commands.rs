@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use zyn::{Diagnostic, EntryOptions};
+use zyn::{Diagnostic, Ending, EntryOptions, Reloaded};
 use zyn_compiler::{Description, Program, nearest};
 
 use super::{Repl, write_line};
@@ -33,7 +33,7 @@ const fn command(
     Command { name, argument, help, run }
 }
 
-pub const COMMANDS: [Command; 10] = [
+pub const COMMANDS: [Command; 11] = [
     command("help", Argument::Nothing, "List the commands", help),
     command("type", Argument::Code, "Show the type of an expression, without running it", type_of),
     command("traits", Argument::Code, "Show the traits of a function or an expression", traits),
@@ -43,6 +43,7 @@ pub const COMMANDS: [Command; 10] = [
     command("load", Argument::File, "Run a file, and keep its names", load),
     command("save", Argument::File, "Write the entries that succeeded to a file", save),
     command("reset", Argument::Nothing, "Forget every name and value", reset),
+    command("reload", Argument::Nothing, "Swap in the dynamic plugins that have been rebuilt", reload),
     command("quit", Argument::Nothing, "Leave, as Ctrl-D does", quit),
 ];
 
@@ -200,6 +201,25 @@ fn reset(repl: &mut Repl, _: &str) -> Step<()> {
     repl.session.reset();
     repl.accepted.clear();
     repl.has_fresh_value = false;
+    Ok(())
+}
+
+fn reload(repl: &mut Repl, _: &str) -> Step<()> {
+    let plugins = match repl.session.reload() {
+        Ok(plugins) if plugins.is_empty() => return write_line("no dynamic plugin is loaded"),
+        Ok(plugins) => plugins,
+        Err(fault) => return repl.settle(Ending::Broken(fault)).map(drop),
+    };
+    for Reloaded { name, outcome, warning, .. } in plugins {
+        match outcome {
+            Ok(Some(version)) => write_line(&format!("reloaded plugin `{name}` {version}"))?,
+            Ok(None) => write_line(&format!("plugin `{name}` has not changed"))?,
+            Err(reason) => refuse(reason.to_string())?,
+        }
+        if let Some(warning) = warning {
+            tell(format_args!("warning: {warning}\n"));
+        }
+    }
     Ok(())
 }
 

@@ -13,7 +13,6 @@ mod show;
 mod terminal;
 
 use std::io::{self, IsTerminal};
-use std::mem::ManuallyDrop;
 use std::time::Duration;
 
 use zyn::{Diagnostic, Ending, EntryOptions, Options, Output, Session, Value, Zyn};
@@ -22,7 +21,7 @@ use super::status::{INTERNAL_ERROR, Step, error, tell};
 use layout::Window;
 
 zyn_plugin::plugin! {
-    static REPL = {
+    pub static REPL = {
         name: "repl",
         version: env!("CARGO_PKG_VERSION"),
         units: { "repl": ["src/command/repl/show.zyn"] },
@@ -45,11 +44,8 @@ struct Repl<'z> {
     has_fresh_value: bool,
 }
 
-pub fn run() -> Step<u8> {
-    let mut zyn =
-        ManuallyDrop::new(Zyn::with_plugins(&[&REPL]).map_err(|clash| error(INTERNAL_ERROR, clash))?);
-    zyn.allow(zyn::Permissions::ALL);
-    let session = zyn.session(Options::default(), Output::standard());
+pub fn run(zyn: &Zyn, options: Options) -> Step<u8> {
+    let session = zyn.session(options, Output::standard());
     console::install(session.interrupt());
     let repl = Repl { session, window: None, entries: 0, accepted: Vec::new(), has_fresh_value: false };
     if io::stdin().is_terminal() { terminal::converse(repl) } else { pipe::converse(repl) }.map(|()| 0)

@@ -79,6 +79,10 @@ impl Checker<'_> {
                 modules.push(self.named(name.into(), Meaning::Item(Item::Module(scope))));
             }
         }
+        let added = self.plugins.modules.iter();
+        modules.extend(
+            added.map(|(name, &scope)| self.named((**name).into(), Meaning::Item(Item::Module(scope)))),
+        );
         names.extend(self.scope_members(ScopeId::LIBRARY, true));
         names.extend(modules);
         names
