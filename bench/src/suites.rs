@@ -45,6 +45,7 @@ pub const SUITES: &[Suite] = &[
     Suite { name: "build", measure: build },
     Suite { name: "globals", measure: globals },
     Suite { name: "memory", measure: crate::memory::measure },
+    Suite { name: "par_map", measure: par_map },
     Suite { name: "data", measure: crate::data::measure },
     Suite { name: "repl", measure: crate::repl::measure },
 ];
@@ -138,6 +139,27 @@ fn globals(plan: &Plan) -> Result<Table> {
     for (home, cost) in HOMES.iter().zip(&costs) {
         let ratio = cost.milliseconds / costs[0].milliseconds;
         table.row(&home.replace('_', " "), [format!("{:.1}", cost.milliseconds), format_ratio(ratio)]);
+    }
+    Ok(table)
+}
+
+fn par_map(plan: &Plan) -> Result<Table> {
+    let size = if plan.quick { "2000" } else { "1000000" };
+    let headings = ["map", "One thread", "Two threads", "Speed-up"];
+    let mut table = Table::new("A pure `par_map` in ms", "Engine and source", headings);
+    for engine in ZYN {
+        for source in ["array", "stream"] {
+            let mut commands = Vec::new();
+            for (how, threads) in [("map", "1"), (source, "1"), (source, "2")] {
+                let mut command = engine.prepare(&plan.zyn, "par_map", &[how, size])?;
+                command.env("RAYON_NUM_THREADS", threads);
+                commands.push(command);
+            }
+            let costs = race(&mut commands, plan.runs)?;
+            let speed_up = format_ratio(costs[1].milliseconds / costs[2].milliseconds);
+            let times = costs.iter().map(|cost| format!("{:.1}", cost.milliseconds));
+            table.row(&format!("{} {source}", engine.name), times.chain([speed_up]));
+        }
     }
     Ok(table)
 }

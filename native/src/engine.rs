@@ -1,16 +1,18 @@
 //! One run of a program: its context, its table and its stack.
 
 use std::ptr;
+use std::sync::Arc;
 
 use memmap2::MmapMut;
 use zyn_bytecode::{ConstantId, FunctionId, GlobalId, ImportId, Instr, Module, Reg};
 use zyn_plugin::{LoadError, Registry};
 use zyn_runtime::{
-    Context, Engine, Failure, Halt, NativeFn, OutOfMemory, Output, Ref, Sequence, Stage, Stop, Terms, Trace,
-    Unwinder, map_stack,
+    Blueprint, Context, Engine, Failure, Halt, NativeFn, OutOfMemory, Output, Ref, Sequence, Stage, Stop,
+    Terms, Trace, Unwinder, map_stack,
 };
 
 use crate::abi::{Helper, Table, Word};
+use crate::worker::NativeBlueprint;
 use crate::{Program, StopPoint, helpers, processor};
 
 /// The runtime and the imports run on the program's stack, and get as much as a main thread has.
@@ -23,6 +25,7 @@ static EMPTY_SEQUENCE: [u64; size_of::<Sequence>() / 8] = [0; _];
 pub struct Native<'p> {
     program: &'p Program,
     context: Context,
+    natives: Vec<NativeFn>,
     table: Vec<u64>,
     stack: MmapMut,
 }
@@ -46,7 +49,7 @@ impl<'p> Native<'p> {
         Native::with_imports(program, &natives, args, output).ok_or(LoadError::OutOfMemory)
     }
 
-    fn with_imports(
+    pub(crate) fn with_imports(
         program: &'p Program,
         natives: &[NativeFn],
         args: Vec<String>,
@@ -56,7 +59,8 @@ impl<'p> Native<'p> {
         let layout = Table::new(module)?;
         let context = Context::new(module, args, output).ok()?;
         let (stack, limit) = new_stack(program)?;
-        let mut native = Native { program, context, table: vec![0; layout.words()], stack };
+        let mut native =
+            Native { program, context, natives: natives.to_vec(), table: vec![0; layout.words()], stack };
 
         native.set(Word::StackLimit.offset(), limit);
         native.set(Word::EmptySequence.offset(), EMPTY_SEQUENCE.as_ptr());
@@ -88,6 +92,35 @@ impl<'p> Native<'p> {
         let limit = &mut self.table[Word::StackLimit as usize];
         *limit = (*limit).max(top.saturating_sub(terms.stack_bytes()) as u64);
         self.context.confine(terms);
+    }
+
+    /// # Safety
+    /// The function takes nothing, or only this argument.
+    pub(crate) unsafe fn enter(&mut self, function: FunctionId, argument: u64) -> Result<i64, (Stop, Trace)> {
+        // The context may have moved since the last call.
+        self.set(Word::Context.offset(), &raw const self.context);
+        self.set(Word::Engine.offset(), &raw const *self);
+        self.set(Word::FreeLists.offset(), self.context.heap().free_lists());
+        self.set(Word::FailedFrame.offset(), ptr::null::<Link>());
+        self.table[Word::Tank as usize] = self.context.tank().get() as u64;
+        let top = self.stack.as_mut_ptr().wrapping_add(self.stack.len() & !15);
+        let (table, program, natives) = (self.table.as_mut_ptr(), self.program, &self.natives);
+        let origin = || {
+            Arc::new(NativeBlueprint { program: program.clone(), natives: natives.clone() })
+                as Arc<dyn Blueprint>
+        };
+        // SAFETY: the table is filled as the code expects, the stack is idle, and the origin outlasts the run.
+        let status = unsafe {
+            self.context.allow_tasks(&origin);
+            processor::enter(table, self.code_of(function), top, argument)
+        };
+        self.context.tank().set(self.get(Word::Tank) as i64);
+        let outcome = match self.get(Word::FailedFrame) {
+            0 => Ok(()),
+            // SAFETY: `leave` has just recorded this frame.
+            frame => Err(unsafe { self.unwind(ptr::with_exposed_provenance(frame as usize)) }),
+        };
+        self.context.finish_tasks(outcome).map(|()| status)
     }
 
     fn set<T>(&mut self, offset: i32, address: *const T) {
@@ -198,20 +231,7 @@ impl Engine for Native<'_> {
 
     fn call(&mut self, function: FunctionId) -> Result<i64, (Stop, Trace)> {
         assert!(function == self.module().entry || Some(function) == self.module().cleanup);
-        // The context may have moved since the last call.
-        self.set(Word::Context.offset(), &raw const self.context);
-        self.set(Word::Engine.offset(), &raw const *self);
-        self.set(Word::FreeLists.offset(), self.context.heap().free_lists());
-        self.set(Word::FailedFrame.offset(), ptr::null::<Link>());
-        self.table[Word::Tank as usize] = self.context.tank().get() as u64;
-        let top = self.stack.as_mut_ptr().wrapping_add(self.stack.len() & !15);
-        // SAFETY: the function takes nothing, the table is filled as the code expects, and the stack is idle.
-        let status = unsafe { processor::enter(self.table.as_mut_ptr(), self.code_of(function), top) };
-        self.context.tank().set(self.get(Word::Tank) as i64);
-        match self.get(Word::FailedFrame) {
-            0 => Ok(status),
-            // SAFETY: `leave` has just recorded this frame.
-            frame => Err(unsafe { self.unwind(ptr::with_exposed_provenance(frame as usize)) }),
-        }
+        // SAFETY: those two take nothing.
+        unsafe { self.enter(function, 0) }
     }
 }

@@ -11,6 +11,7 @@ mod engine;
 mod helpers;
 mod processor;
 mod program;
+mod worker;
 
 pub use description::{Description, FunctionFrame, StopPoint};
 pub use engine::Native;

@@ -8,16 +8,22 @@ mod platform {
 
     use crate::abi::Word;
 
-    /// Calls a function without parameters on another stack, with the table in the pinned register and a
+    /// Calls a function of at most one parameter on another stack, with the table in the pinned register and a
     /// null frame pointer, which ends the chain of frames. It returns after `leave` too.
     #[unsafe(naked)]
-    pub unsafe extern "C" fn enter(table: *mut u64, function: *const u8, stack_top: *mut u8) -> i64 {
+    pub unsafe extern "C" fn enter(
+        table: *mut u64,
+        function: *const u8,
+        stack_top: *mut u8,
+        argument: u64,
+    ) -> i64 {
         naked_asm!(
             "push rbp; push rbx; push r12; push r13; push r14; push r15",
             "mov r15, rdi",
             "mov [r15 + {host_stack}], rsp",
             "mov rsp, rdx",
             "xor ebp, ebp",
+            "mov rdi, rcx",
             "call rsi",
             "jmp {resume}",
             host_stack = const Word::HostStack.offset(),
@@ -69,7 +75,7 @@ mod platform {
 /// No `Program` can be made here, so none of these is reached.
 #[cfg(not(all(target_arch = "x86_64", target_os = "linux")))]
 mod platform {
-    pub unsafe extern "C" fn enter(_: *mut u64, _: *const u8, _: *mut u8) -> i64 {
+    pub unsafe extern "C" fn enter(_: *mut u64, _: *const u8, _: *mut u8, _: u64) -> i64 {
         unreachable!()
     }
 

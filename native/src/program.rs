@@ -3,6 +3,7 @@
 
 use std::any::Any;
 use std::path::{self, Path};
+use std::sync::Arc;
 use std::{error, fmt, fs, io, slice};
 
 use libloading::Library;
@@ -14,13 +15,20 @@ use zyn_bytecode::VerifiedModule;
 use crate::abi::{Anchor, CODE_SYMBOL, DESCRIPTION_SYMBOL, SUPPORTED, VERSION};
 use crate::{Description, processor};
 
+/// A clone shares the code.
+#[derive(Clone)]
 pub struct Program {
     pub(crate) code: *const u8,
     pub(crate) description: Description,
     /// Supplies types, constants, stack maps and lines. None of its instructions is ever run.
     module: VerifiedModule,
-    _memory: Box<dyn Any>,
+    _memory: Arc<dyn Any + Send + Sync>,
 }
+
+// SAFETY: the code is never written, and lies in `_memory` or in the executable.
+unsafe impl Send for Program {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Program {}
 
 #[derive(Debug)]
 pub enum OpenError {
@@ -39,7 +47,7 @@ impl Program {
         let mut memory = MmapMut::map_anon(code.len())?;
         memory.copy_from_slice(code);
         let memory = memory.make_exec()?;
-        Program::new(memory.as_ptr(), description, Box::new(memory))
+        Program::new(memory.as_ptr(), description, Arc::new(memory))
     }
 
     /// # Safety
@@ -58,7 +66,7 @@ impl Program {
             let address = |name| library.get::<*const u8>(name).map(|symbol| *symbol).ok();
             let (code, description) =
                 address(CODE_SYMBOL).zip(address(DESCRIPTION_SYMBOL)).ok_or(OpenError::NoProgram)?;
-            Program::new(code, sized(description), Box::new(library))
+            Program::new(code, sized(description), Arc::new(library))
         }
     }
 
@@ -77,11 +85,15 @@ impl Program {
             let at = |distance| {
                 std::ptr::with_exposed_provenance((&raw const ANCHOR).addr().wrapping_add(distance as usize))
             };
-            Program::new(at(to_code), sized(at(to_description)), Box::new(()))
+            Program::new(at(to_code), sized(at(to_description)), Arc::new(()))
         }
     }
 
-    fn new(code: *const u8, description: &[u8], memory: Box<dyn Any>) -> Result<Program, OpenError> {
+    fn new(
+        code: *const u8,
+        description: &[u8],
+        memory: Arc<dyn Any + Send + Sync>,
+    ) -> Result<Program, OpenError> {
         if !SUPPORTED {
             return Err(OpenError::Platform);
         }

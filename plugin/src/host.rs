@@ -41,3 +41,7 @@ impl<X: Hosted> Typed for Host<X> {
         Type::Host(X::NAME)
     }
 }
+
+impl Hosted for zyn_runtime::TaskHandle {
+    const NAME: &'static str = "TaskHandle";
+}

@@ -1,9 +1,11 @@
 //! The accounts of a heap: how much it holds, how much it may, and when the next collection is due.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 use crate::OutOfMemory;
+use crate::tasks::Ledger;
 
 pub(crate) struct Budget {
     /// The bytes that may still be asked of the allocator. Freeing gives none back.
@@ -17,13 +19,21 @@ pub(crate) struct Budget {
     issued: Cell<usize>,
     /// Zero from when a collection is due until it has run.
     due_at: Cell<usize>,
+    /// Shared with the heaps of tasks, under a limit.
+    pub ledger: OnceCell<Arc<Ledger>>,
+}
+
+impl Drop for Budget {
+    fn drop(&mut self) {
+        self.refund(self.held());
+    }
 }
 
 impl Default for Budget {
     fn default() -> Budget {
-        let (held, peak, hit_limit, issued) = Default::default();
+        let (held, peak, hit_limit, issued, ledger) = Default::default();
         let [allowance, limit, due_at] = [usize::MAX; 3].map(Cell::new);
-        Budget { allowance, held, peak, limit, hit_limit, issued, due_at }
+        Budget { allowance, held, peak, limit, hit_limit, issued, due_at, ledger }
     }
 }
 
@@ -42,7 +52,7 @@ impl Budget {
 
     pub fn charge(&self, bytes: usize) -> Result<(), OutOfMemory> {
         let held = self.held.get().checked_add(bytes).ok_or(OutOfMemory)?;
-        if held > self.limit.get() {
+        if held > self.limit.get() || self.ledger.get().is_some_and(|ledger| ledger.charge(bytes).is_err()) {
             self.hit_limit.set(true);
             return Err(OutOfMemory);
         }
@@ -53,9 +63,11 @@ impl Budget {
 
     pub fn has_room(&self, bytes: usize) -> bool {
         self.held.get().saturating_add(bytes) <= self.limit.get()
+            && self.ledger.get().is_none_or(|ledger| ledger.has_room(bytes))
     }
 
     pub fn refund(&self, bytes: usize) {
+        self.ledger.get().inspect(|ledger| ledger.refund(bytes.min(self.held())));
         self.held.update(|held| held.saturating_sub(bytes));
     }
 

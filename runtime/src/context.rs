@@ -8,6 +8,7 @@ use std::rc::Rc;
 use zyn_bytecode::{ConstantId, GlobalId, Module};
 
 use crate::limits::Confinement;
+use crate::tasks::Tasks;
 use crate::{Header, Heap, OutOfMemory, Output, Ref, Roles, Status, Stop, constants};
 
 #[repr(C)]
@@ -18,6 +19,7 @@ pub struct Context {
     /// The globals that hold references.
     global_refs: Vec<usize>,
     pub(crate) confinement: Confinement,
+    pub(crate) tasks: Tasks,
     args: Vec<String>,
     output: Output,
     stop: Cell<Option<Stop>>,
@@ -55,6 +57,7 @@ impl Context {
             globals: Vec::new(),
             global_refs: Vec::new(),
             confinement: Confinement::default(),
+            tasks: Tasks::default(),
             args,
             output,
             stop: Cell::new(None),
@@ -170,11 +173,12 @@ impl Context {
     /// are left, constants aside.
     pub fn count_leaks(&mut self) -> usize {
         self.release_roots();
-        self.heap.live_objects() - self.constants.len()
+        self.heap.live_objects() - self.constants.len() + self.tasks.leaks()
     }
 
     fn release_roots(&mut self) {
         self.settle_loans();
+        self.tasks.release(&self.heap);
         for &at in self.global_refs.iter().rev() {
             // SAFETY: the global owned a count, and no running code borrows it while the context is exclusive.
             unsafe { self.heap.release(Ref::from_bits(self.globals[at].take())) };
@@ -191,6 +195,7 @@ impl Context {
     /// Bytecode can store into a constant, but once that is old the barrier covers it. Returns their number.
     pub(crate) fn visit_roots(&self, with_constants: bool, visit: &mut dyn FnMut(Ref)) -> usize {
         self.global_refs.iter().for_each(|&at| visit(Ref::from_bits(self.globals[at].get())));
+        self.tasks.visit_roots(visit);
         self.constants.iter().filter(|_| with_constants).copied().for_each(visit);
         self.global_refs.len()
     }

@@ -101,8 +101,14 @@ pub(crate) struct Confinement {
 
 impl Drop for Confinement {
     fn drop(&mut self) {
+        self.return_fuel();
+    }
+}
+
+impl Confinement {
+    pub(crate) fn return_fuel(&self) {
         if let Some(meter) = self.terms.meter.as_ref().filter(|meter| meter.fuel.is_some()) {
-            let unused = self.tank.get().max(0) as u64;
+            let unused = self.tank.take().max(0) as u64;
             _ = meter.left.fetch_update(Relaxed, Relaxed, |left| left.checked_add(unused));
         }
     }
@@ -133,16 +139,21 @@ impl Context {
         if self.permissions().contains(permission) {
             return Ok(());
         }
+        if permission == Permission::Stdin && self.tasks.is_task() {
+            return Err(Stop::panic("a task cannot read standard input"));
+        }
         Err(self.stop_at(Limit::Permission(permission), permission.refusal(what)))
     }
 
     /// An export that waits calls this now and then.
     pub fn check_interrupt(&self) -> Result<(), Stop> {
+        self.tasks.check()?;
         if self.is_interrupted() { Err(self.stop_at(Limit::Interrupt, INTERRUPTED.into())) } else { Ok(()) }
     }
 
     fn is_interrupted(&self) -> bool {
         self.terms().meter.as_ref().is_some_and(|meter| meter.interrupt.load(Relaxed))
+            || self.tasks.ending().is_some()
     }
 
     #[inline(always)]
@@ -187,6 +198,9 @@ impl Context {
 
     /// Why a poll failed.
     pub(crate) fn failed_poll(&self) -> Stop {
+        if let Some(ending) = self.tasks.ending() {
+            return ending;
+        }
         match self.terms().meter.as_ref().and_then(|meter| meter.fuel) {
             Some(fuel) if self.tank().get() < 0 && !self.is_interrupted() => {
                 self.stop_at(Limit::Fuel, format!("out of fuel: the limit is {fuel}"))

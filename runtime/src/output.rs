@@ -2,7 +2,9 @@
 
 use std::cell::{LazyCell, RefCell};
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use crate::tasks::lock;
 use crate::{OutOfMemory, Stop, status_line};
 
 const BUFFER_BYTES: usize = 32 << 10;
@@ -13,6 +15,14 @@ pub struct Output {
     /// What has not been flushed yet, or everything if it is captured.
     text: RefCell<String>,
     errors: RefCell<String>,
+    /// Where everything goes instead while there are tasks.
+    outlet: RefCell<Option<Arc<Outlet>>>,
+}
+
+/// The output of all the threads of a run. It refuses text once the run is ending.
+pub(crate) struct Outlet {
+    output: Mutex<Output>,
+    ending: Arc<OnceLock<Stop>>,
 }
 
 impl Output {
@@ -23,6 +33,7 @@ impl Output {
             is_terminal: LazyCell::new(|| io::stdout().is_terminal()),
             text: RefCell::default(),
             errors: RefCell::default(),
+            outlet: RefCell::default(),
         }
     }
 
@@ -30,7 +41,47 @@ impl Output {
         Output { captures: true, ..Output::standard() }
     }
 
+    pub(crate) fn through(outlet: &Arc<Outlet>) -> Output {
+        Output { outlet: RefCell::new(Some(outlet.clone())), ..Output::captured() }
+    }
+
+    pub(crate) fn share(&self, ending: Arc<OnceLock<Stop>>) -> Arc<Outlet> {
+        let output = Output { captures: self.captures, ..Output::standard() };
+        output.trade_text(self);
+        self.outlet.borrow_mut().insert(Arc::new(Outlet { output: Mutex::new(output), ending })).clone()
+    }
+
+    pub(crate) fn unshare(&self) {
+        self.outlet.take().inspect(|outlet| lock(&outlet.output).trade_text(self));
+    }
+
+    fn trade_text(&self, other: &Output) {
+        self.text.swap(&other.text);
+        self.errors.swap(&other.errors);
+    }
+
+    /// `None` unless there are tasks.
+    #[inline]
+    fn forward(&self, write: impl FnOnce(&Output) -> Result<(), Stop>) -> Option<Result<(), Stop>> {
+        let outlet = self.outlet.borrow();
+        let Outlet { output, ending } = &**outlet.as_ref()?;
+        let output = lock(output);
+        Some(ending.get().map_or_else(|| write(&output), |stop| Err(stop.clone())))
+    }
+
+    /// No other thread's text can come between the two.
+    pub fn write_line(&self, text: &str) -> Result<(), Stop> {
+        self.forward(|output| output.write_line(text)).unwrap_or_else(|| {
+            self.write_own(text)?;
+            self.write_own("\n")
+        })
+    }
+
     pub fn write(&self, text: &str) -> Result<(), Stop> {
+        self.forward(|output| output.write_own(text)).unwrap_or_else(|| self.write_own(text))
+    }
+
+    fn write_own(&self, text: &str) -> Result<(), Stop> {
         if !self.captures && self.text.borrow().len() + text.len() > BUFFER_BYTES {
             self.flush()?;
             if text.len() > BUFFER_BYTES {
@@ -43,6 +94,9 @@ impl Output {
 
     /// Writes to standard error, after whatever was written to standard output before.
     pub fn write_error(&self, text: &str) -> Result<(), Stop> {
+        if let Some(written) = self.forward(|output| output.write_error(text)) {
+            return written;
+        }
         if self.captures {
             return keep(&self.errors, text);
         }
@@ -52,6 +106,9 @@ impl Output {
 
     /// Engines flush when a program ends. An export does so before it waits, as for input.
     pub fn flush(&self) -> Result<(), Stop> {
+        if let Some(flushed) = self.forward(Output::flush) {
+            return flushed;
+        }
         status_line::erase();
         let mut text = self.text.borrow_mut();
         if self.captures || text.is_empty() {

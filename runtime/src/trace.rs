@@ -30,6 +30,16 @@ impl Trace {
     pub fn frames(&self) -> impl Iterator<Item = &Frame> {
         self.innermost.iter().chain(&self.outermost)
     }
+
+    /// As if `callers` had called its outermost frame.
+    pub(crate) fn followed_by(self, callers: Trace) -> Trace {
+        let count = self.frames().chain(callers.frames()).count();
+        let mut frames = [self.innermost, self.outermost, callers.innermost, callers.outermost].concat();
+        let outermost = frames.split_off(count.min(INNERMOST).max(count.saturating_sub(OUTERMOST)));
+        let omitted = self.omitted + callers.omitted + frames.len().saturating_sub(INNERMOST);
+        frames.truncate(INNERMOST);
+        Trace { innermost: frames, omitted, outermost }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

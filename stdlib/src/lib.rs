@@ -19,6 +19,7 @@ mod process;
 mod sorting;
 mod splitting;
 mod strings;
+mod tasks;
 #[cfg(test)]
 mod testing;
 
@@ -69,6 +70,7 @@ zyn_plugin::plugin! {
             "ranges": ["zyn/stream/ranges.zyn"],
             "sequences": ["zyn/sequence/helpers.zyn"],
             "grouping": ["zyn/sequence/grouping.zyn"],
+            "tasks": ["zyn/tasks.zyn"],
 
             "type:Map": ["zyn/collections/map.zyn"],
             "type:Set": ["zyn/collections/set.zyn", "zyn/sequence/reductions.zyn"],

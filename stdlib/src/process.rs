@@ -4,8 +4,7 @@ use zyn_plugin::{Context, Stop, export};
 
 #[export]
 fn print_line(context: &Context, text: &str) -> Result<(), Stop> {
-    context.output().write(text)?;
-    context.output().write("\n")
+    context.output().write_line(text)
 }
 
 /// Standard error has no buffer, and one write keeps the line whole.

@@ -63,7 +63,7 @@ macro_rules! topics {
     )*};
 }
 
-topics!(names members mismatches operators calls changes control patterns placement declarations interfaces inference warnings modes);
+topics!(names members mismatches operators calls changes control patterns placement declarations interfaces inference warnings modes tasks);
 
 #[test]
 fn one_run_reports_every_mistake() {

@@ -53,16 +53,24 @@ impl Vm<'_> {
     #[inline]
     pub unsafe fn launch(&self, launcher: &mut Launcher) -> Result<*const u64, (Stop, Trace)> {
         let heap = self.machine.context.heap();
+        let (function, results) =
+            (launcher.code.function, self.machine.stack.bottom().cast_const().cast::<u64>());
         // SAFETY: the caller's promise is the one that `enter` needs, and what it lends outlasts the call.
         unsafe {
             if !launcher.lent.is_empty() {
                 heap.pin(launcher.lent.iter().map(|&at| Ref::from_bits(*launcher.arguments.add(at))));
             }
-            let outcome = self.machine.enter(&mut launcher.code);
+            let discard = || {
+                let slots = self.machine.module.functions[function.index()].signature.results.iter();
+                for (at, _) in slots.enumerate().filter(|(_, slot)| slot.is_ref()) {
+                    heap.release(Ref::from_bits(*results.add(at)));
+                }
+            };
+            let outcome = self.machine.enter(&mut launcher.code, discard);
             if !launcher.lent.is_empty() {
                 heap.pin(std::iter::empty());
             }
-            outcome.map(|_| self.machine.stack.bottom().cast_const().cast())
+            outcome.map(|_| results)
         }
     }
 }

@@ -17,6 +17,7 @@ mod tests;
 mod translate;
 mod unwind;
 mod vm;
+mod worker;
 
 pub use calling::Launcher;
 pub use session::Session;

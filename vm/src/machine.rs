@@ -13,6 +13,7 @@ use crate::dispatch::{self, State, address};
 use crate::stack::{Needs, Stack};
 use crate::translate;
 use crate::unwind::{Position, unwind};
+use crate::worker::VmBlueprint;
 
 /// Of code, with zero for what has not been translated.
 type Addresses = Box<[Cell<u64>]>;
@@ -83,7 +84,7 @@ impl<'m> Machine<'m> {
     pub fn run(&mut self, function: FunctionId) -> Result<i64, (Stop, Trace)> {
         assert!(self.module.functions[function.index()].signature.params.is_empty());
         // SAFETY: the function takes nothing, and the stack is not in use.
-        unsafe { self.enter(&mut translate::launcher(self, function)) }
+        unsafe { self.enter(&mut translate::launcher(self, function), || ()) }
     }
 
     /// Must come before anything is translated.
@@ -93,10 +94,12 @@ impl<'m> Machine<'m> {
         self.context.confine(terms);
     }
 
+    /// Calls `discard` if the function has returned, but a task that it left behind then fails.
+    ///
     /// # Safety
     /// The launcher is this machine's, its arguments are in place, and the stack is not in use otherwise.
     #[inline]
-    pub unsafe fn enter(&self, launcher: &mut Code) -> Result<i64, (Stop, Trace)> {
+    pub unsafe fn enter(&self, launcher: &mut Code, discard: impl FnOnce()) -> Result<i64, (Stop, Trace)> {
         let state = State {
             ip: launcher.cells.as_mut_ptr(),
             fp: self.stack.bottom(),
@@ -105,12 +108,23 @@ impl<'m> Machine<'m> {
             place: std::ptr::null_mut(),
             float_acc: 0.0,
         };
-        // SAFETY: the function is verified, and the caller vouches for the rest.
-        unsafe { dispatch::run(state) };
+        let origin = || VmBlueprint::of(self);
+        // SAFETY: the function is verified, the origin outlasts the run, and the caller vouches for the rest.
+        unsafe {
+            self.context.allow_tasks(&origin);
+            dispatch::run(state);
+        }
         match self.stopped.take() {
-            None => Ok(self.result.get() as i64),
-            // SAFETY: the run has just stopped there.
-            Some((stop, position)) => Err((self.context.name_limit(stop), unsafe { unwind(self, position) })),
+            None => self
+                .context
+                .finish_tasks(Ok(()))
+                .inspect_err(|_| discard())
+                .map(|()| self.result.get() as i64),
+            Some((stop, position)) => {
+                // SAFETY: the run has just stopped there.
+                let (stop, trace) = (self.context.name_limit(stop), unsafe { unwind(self, position) });
+                self.context.finish_tasks(Err((stop, trace))).map(|()| 0)
+            }
         }
     }
 

@@ -107,6 +107,7 @@ impl Session {
         let Some(Loaded { module, mut context, natives, needs, stack }) = self.loaded.take() else {
             return Outcome { status: 0, panics: Vec::new() };
         };
+        context.serve_session(self.interrupt.clone());
         let saved: Vec<_> = lent.iter().map(|globals| context.save(globals.clone())).collect();
         // SAFETY: `append` has linked every import, and sized the context and the stack for this module.
         let machine =

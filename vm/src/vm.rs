@@ -55,6 +55,7 @@ impl<'m> Vm<'m> {
     pub fn evaluate(&mut self, function: FunctionId, bytes: usize) -> Result<Object<'_>, (Stop, Trace)> {
         let results = &self.machine.module.functions[function.index()].signature.results;
         assert!(matches!(results[..], [slot] if slot.is_ref()), "the function must give one reference");
+        self.machine.context.forbid_threads();
         self.machine.context.heap().allow(bytes);
         let outcome = self.machine.run(function);
         if outcome.is_err() {

@@ -135,6 +135,13 @@ impl VerifiedModule {
     }
 }
 
+impl Clone for VerifiedModule {
+    fn clone(&self) -> VerifiedModule {
+        let states = self.states.iter().map(|_| OnceLock::new()).collect();
+        VerifiedModule { module: self.module.clone(), tables: self.tables.clone(), states }
+    }
+}
+
 impl Deref for VerifiedModule {
     type Target = Module;
 

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// Facts about the tables that would be slow to find at each instruction.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Tables {
     /// What removing or replacing the elements of each type writes.
     element_writes: Vec<Writes>,

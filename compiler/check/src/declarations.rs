@@ -258,6 +258,7 @@ pub struct Known {
     pub result: Option<AdtId>,
     pub error: Option<AdtId>,
     pub stream: Option<AdtId>,
+    pub task: Option<AdtId>,
     pub interfaces: [Option<Ty>; BUILTINS.len()],
 }
 

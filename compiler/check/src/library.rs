@@ -52,6 +52,7 @@ impl Checker<'_> {
             ("Error", Item::Adt(id)) => self.known.error = Some(id),
             ("Stream", Item::Adt(id)) => self.known.stream = Some(id),
             ("Weak", Item::Adt(_)) => self.has_weak = true,
+            ("Task", Item::Adt(id)) => self.known.task = Some(id),
             (name, Item::Interface(id)) => {
                 if let Some(&(builtin, ..)) = BUILTINS.iter().find(|builtin| builtin.1 == name) {
                     self.interfaces[id.index()].builtin = Some(builtin);

@@ -97,6 +97,14 @@ impl<'p> Analysis<'p> {
         is_named_so && self.is_library(span)
     }
 
+    /// Of a struct or enum that the library declares.
+    pub fn library_name(&mut self, ty: Ty) -> Option<Rc<str>> {
+        let types = self.program.types();
+        let &TyKind::Adt(id, _) = types.kind(ty) else { return None };
+        let (name, span) = (types.adt(id).name.clone(), types.adt(id).span);
+        self.is_library(span).then_some(name)
+    }
+
     pub fn is_array(&mut self, ty: Ty) -> bool {
         matches!(self.program.types().kind(ty), TyKind::Array(_))
     }

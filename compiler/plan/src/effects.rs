@@ -138,13 +138,14 @@ impl Analysis<'_> {
         self.effects.summaries[root].clone()
     }
 
-    fn own_survey(&mut self, instance: &Instance) -> Survey {
+    pub fn own_survey(&mut self, instance: &Instance) -> Survey {
         let function = self.program.function(instance.function);
         let body = match &function.definition {
             Definition::Body(body) => body.clone(),
             Definition::Native { is_pure, .. } => {
                 let what = match &*function.name {
                     "print_line" | "eprint_line" => "prints".to_owned(),
+                    name if name.starts_with("TaskHandle.") => "uses a `Shared`".to_owned(),
                     name => format!(
                         "calls `{}`, which has an effect or reads the world",
                         name.trim_end_matches("__flat")

@@ -7,6 +7,7 @@
 
 mod analysis;
 mod answers;
+mod crossing;
 mod edit;
 mod effects;
 mod modes;
@@ -92,6 +93,7 @@ impl<'p> Plan<'p> {
                 plan.rewrite(&code);
             }
         }
+        plan.check_crossings();
         plan
     }
 

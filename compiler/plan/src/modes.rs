@@ -14,6 +14,7 @@ use crate::tree::{Variable, children, descendants, for_each_bound};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
+    Async,
     Stream,
     Comptime,
     Normal,
@@ -21,7 +22,7 @@ pub enum Mode {
 
 impl Mode {
     pub fn name(self) -> &'static str {
-        ["stream", "comptime", "normal"][self as usize]
+        ["async", "stream", "comptime", "normal"][self as usize]
     }
 }
 
@@ -94,7 +95,9 @@ impl Analysis<'_> {
     }
 
     pub fn mode(&mut self, code: &Code, expr: ExprId) -> Mode {
-        if self.is_stream(code.ty(expr)) || self.runs_in_pieces(code, expr) {
+        if self.is_async(code, expr) {
+            Mode::Async
+        } else if self.is_stream(code.ty(expr)) || self.runs_in_pieces(code, expr) {
             Mode::Stream
         } else if self.is_comptime(code, expr) {
             Mode::Comptime

@@ -25,7 +25,7 @@ pub struct Operation {
 
 #[rustfmt::skip]
 const OPERATIONS: &[(Role, bool, bool, &[&str])] = &[
-    (Role::Stage, true, false, &["map", "enumerate", "scan", "stream"]),
+    (Role::Stage, true, false, &["map", "par_map", "enumerate", "scan", "stream"]),
     (Role::Stage, false, false, &[
         "filter", "filter_map", "flat_map", "flatten", "skip", "skip_while", "step_by", "chain", "windows", "chunks", "unique",
     ]),

@@ -13,7 +13,11 @@ use crate::effects::{Survey, unknown_method};
 use crate::tree::{Variable, descendants, for_each_bound, patterns, root_of};
 
 pub fn of_expr(analysis: &mut Analysis, code: &Code, root: ExprId) -> Survey {
-    Surveyor { analysis, code, arguments: &[], bound: HashSet::new(), survey: Survey::default() }.run(root)
+    of_instance(analysis, code, root, &[])
+}
+
+pub fn of_instance(analysis: &mut Analysis, code: &Code, root: ExprId, arguments: &[Ty]) -> Survey {
+    Surveyor { analysis, code, arguments, bound: HashSet::new(), survey: Survey::default() }.run(root)
 }
 
 pub fn of_body(analysis: &mut Analysis, code: &Code, arguments: &[Ty]) -> Survey {

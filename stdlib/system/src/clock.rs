@@ -17,9 +17,11 @@ fn ticks() -> i64 {
 fn pause(context: &Context, nanos: i64) -> Result<(), Stop> {
     context.output().flush()?;
     let (start, duration) = (Instant::now(), Duration::from_nanos(nanos.max(0) as u64));
-    while let Some(left) = duration.checked_sub(start.elapsed()) {
-        context.check_interrupt()?;
-        console::sleep(left.min(console::GLANCE)).map_err(|error| Stop::panic(error.to_string()))?;
-    }
-    Ok(())
+    context.blocking(|| {
+        while let Some(left) = duration.checked_sub(start.elapsed()) {
+            context.check_interrupt()?;
+            std::thread::sleep(left.min(console::GLANCE));
+        }
+        Ok(())
+    })
 }

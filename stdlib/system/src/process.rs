@@ -30,7 +30,7 @@ fn run_command(
     };
     // What the script has printed comes before what the program prints.
     context.output().flush()?;
-    Ok(attempt("run", program, || run(program, arguments, &options)))
+    Ok(context.blocking(|| attempt("run", program, || run(program, arguments, &options))))
 }
 
 fn run(program: &str, arguments: &[&str], mut options: &[&str]) -> io::Result<Ending> {

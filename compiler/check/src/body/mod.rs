@@ -27,6 +27,7 @@ mod patterns;
 mod placed;
 mod places;
 mod rows;
+mod tasks;
 
 use std::mem;
 
@@ -202,21 +203,11 @@ impl Checker<'_> {
             &Written::Continue { label } => self.continue_expr(label, span),
             &Written::Return(value) => self.return_expr(value, span),
             &Written::Comptime(operand) => self.comptime(operand, span, expect),
-            &Written::Async(operand) => self.future_keyword("async", operand, span),
-            &Written::Await(operand) => self.future_keyword("await", operand, span),
+            &Written::Async(operand) => self.async_call(operand, span),
+            &Written::Await(operand) => self.await_task(operand, span),
             &Written::Yield(operand) => self.yield_expr(operand, span),
             Written::Unset | Written::Error => self.invalid(span),
         }
-    }
-
-    fn future_keyword(&mut self, keyword: &str, operand: ast::ExprId, span: Span) -> ExprId {
-        self.not_available(&format!("`{keyword}`"), Span { end: span.start + keyword.len() as u32, ..span });
-        self.skip(operand);
-        // Without the keyword's meaning, the function's result cannot be judged.
-        if let Some(frame) = self.draft.frames.last_mut() {
-            frame.result = Term::UNKNOWN;
-        }
-        self.invalid(span)
     }
 
     fn return_expr(&mut self, value: Option<ast::ExprId>, span: Span) -> ExprId {

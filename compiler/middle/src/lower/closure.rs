@@ -10,7 +10,7 @@ use super::dispatch::Method;
 use super::layout::Object;
 use super::place::Spot;
 use super::scope::Binding;
-use super::{Job, Lowered};
+use super::{Job, Lowered, Lowering};
 use crate::ir::{Const, Location, Op, Value, Values};
 
 pub struct Closure {
@@ -18,6 +18,16 @@ pub struct Closure {
     expr: ExprId,
     object: TypeId,
     selector: SelectorId,
+}
+
+impl Lowering<'_> {
+    /// Whether it is the type of the parameter that the library gives the closure of a task.
+    fn marks_task(&mut self, ty: Ty) -> bool {
+        let TyKind::Adt(id, _) = self.kind(ty) else { return false };
+        let adt = self.program.types().adt(id);
+        let (is_named_so, file) = (&*adt.name == "InTask", adt.span.file);
+        is_named_so && self.program.sources().file(file).is_library
+    }
 }
 
 impl Builder<'_, '_> {
@@ -66,7 +76,8 @@ impl Builder<'_, '_> {
         else {
             return self.cx.internal_error("a closure that is no function");
         };
-        self.function.name = "<closure>".into();
+        let is_task = matches!(param_types[..], [marker] if self.cx.marks_task(marker));
+        self.function.name = if is_task { "<task>" } else { "<closure>" }.into();
         self.function.selector = Some(closure.selector);
         self.function.results = self.cx.layout(result)?.slots.clone();
         self.at(tree.exprs[closure.expr.index()].span);
