@@ -24,6 +24,8 @@ type State = BTreeMap<Reg, Held>;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Holder {
     Owner(Reg),
+    /// A borrowed parameter.
+    Parameter(Reg),
     Meeting(u32, Reg),
 }
 
@@ -102,13 +104,30 @@ impl Translator<'_, '_> {
             match home {
                 Home::Array(array) if param.passing == Passing::Owned => self.own(reg, &View::whole(array)),
                 Home::Array(array) => {
-                    let copy = self.array_of(Holder::Meeting(u32::MAX, reg), array.ty);
+                    let copy = self.array_of(Holder::Parameter(reg), array.ty);
                     self.copy(&View::whole(&copy), &View::whole(array));
                     self.borrow(reg, &View::whole(&copy));
                 }
                 Home::Scalar(var) | Home::External(var, _) => self.set(reg, (*var).into()),
             }
         }
+    }
+
+    pub fn give_back_parameters(&mut self) {
+        for (reg, home) in self.changed_arrays(self.callee) {
+            let own = self.array_of(Holder::Parameter(Reg(reg as u32)), home.row.ty);
+            self.copy(&home, &View::whole(&own));
+        }
+    }
+
+    /// The borrowed parameters that a function changes, by position.
+    pub fn changed_arrays(&self, callee: &Callee) -> Vec<(usize, View)> {
+        let changed = &self.unit.changed_parameters[callee.source.index()];
+        let view = |(at, home): (usize, &Home)| match home {
+            Home::Array(array) if changed[at] => Some((at, View::whole(array))),
+            _ => None,
+        };
+        callee.params.iter().enumerate().filter_map(view).collect()
     }
 
     fn block(&mut self) -> Result<(), Problem> {
@@ -198,7 +217,7 @@ impl Translator<'_, '_> {
     }
 
     fn array_of(&mut self, holder: Holder, ty: TypeId) -> Array {
-        let is_writable = matches!(holder, Holder::Owner(_));
+        let is_writable = !matches!(holder, Holder::Meeting(..));
         let new = || Array { is_writable, ..self.unit.new_array(self.out.program, ty, false) };
         self.arrays.entry((holder, ty)).or_insert_with(new).clone()
     }

@@ -202,6 +202,9 @@ fn missing(owner: &str, name: &str) -> Problem {
             "`random` needs integers of 64 bits, which a processor lacks".to_owned(),
             "use the game's own: `logic.raw(\"op rand r 10\")`, and then `logic.get(\"r\")`",
         ),
+        ("TaskHandle", _) => {
+            ("a processor cannot start tasks".to_owned(), "run several processors on a public heap")
+        }
         _ => {
             let dot = if owner.is_empty() { "" } else { "." };
             let title =

@@ -98,6 +98,7 @@ impl Translator<'_, '_> {
                     .iter()
                     .zip(values)
                     .try_for_each(|(home, &value)| self.hand_over(home, value))?;
+                self.give_back_parameters();
                 self.out.end(Exit::Return);
             }
             Instr::Panic { message } => self.panic(message)?,
@@ -218,7 +219,16 @@ impl Translator<'_, '_> {
             return Err(Problem::new("on a processor, the top level cannot be called", None));
         }
         callee.params.iter().zip(args).try_for_each(|(home, &arg)| self.hand_over(home, arg))?;
+        let mut lent = Vec::new();
+        for (at, home) in self.changed_arrays(&callee) {
+            let view = self.writable(args[at])?;
+            if view.is_whole() {
+                self.make_null(&view);
+            }
+            lent.push((view, home));
+        }
         self.out.effect(Op::Call(callee.id), &[]);
+        lent.iter().for_each(|(view, home)| self.copy(view, home));
         callee.results.iter().zip(results).for_each(|(home, &dst)| self.receive(dst, home, Reading::Take));
         Ok(())
     }

@@ -7,6 +7,7 @@ mod constants;
 mod externals;
 mod flow;
 mod imports;
+mod in_place;
 mod instrs;
 mod scalars;
 mod shapes;
@@ -62,6 +63,8 @@ struct Unit<'m> {
     callees: HashMap<Instance, Callee>,
     pending: Vec<Instance>,
     shares_code: bool,
+    /// By function and parameter: the array is copied back to the caller at a return.
+    changed_parameters: Vec<Vec<bool>>,
     /// What runs before the program does.
     start: Vec<Inst>,
 }
@@ -71,8 +74,9 @@ struct Unit<'m> {
 pub fn translate(module: &Module, shares_code: bool) -> Result<Program, Problem> {
     let mut program = Program::default();
     let (globals, constants, callees, pending, start) = Default::default();
+    let (shapes, changed_parameters) = (Shapes::of(module), in_place::changed_parameters(module));
     let mut unit =
-        Unit { module, shapes: Shapes::of(module), globals, constants, callees, pending, shares_code, start };
+        Unit { module, shapes, changed_parameters, globals, constants, callees, pending, shares_code, start };
     unit.declare_externals(&mut program)?;
     unit.callee(&mut program, module.entry, None);
     while let Some(id) = unit.pending.pop() {

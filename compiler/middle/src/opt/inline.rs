@@ -17,7 +17,7 @@ const WITH_CLOSURE: usize = 200;
 const ONLY_CALL: usize = 400;
 const INTO_ITSELF: usize = 24;
 /// Unless it takes or gives an object with fields. The mlog compiler inlines more where there is room.
-const ON_PROCESSOR: usize = 6;
+const ON_PROCESSOR: usize = 8;
 
 fn has_fields(unit: &Unit, slot: Slot) -> bool {
     slot == Slot::Any || matches!(slot, Slot::Ref(ty) if unit.types[ty.index()].kind.has_fields())
