@@ -1,6 +1,7 @@
 //! Benchmarks of Zyn beside its peers. Everything is measured from outside, as whole processes.
 #![forbid(unsafe_code)]
 
+pub mod chart;
 pub mod data;
 pub mod engines;
 pub mod generate;

@@ -9,7 +9,7 @@ use clap::builder::PossibleValuesParser;
 use zyn_bench::engines::{self, Engine, PEERS};
 use zyn_bench::programs::{PROGRAMS, Program};
 use zyn_bench::suites::{self, Plan, SUITES};
-use zyn_bench::workspace;
+use zyn_bench::{chart, workspace};
 
 /// Runs Zyn programs beside their Lua and Rust twins and compares time and memory.
 #[derive(Parser)]
@@ -29,6 +29,9 @@ struct Options {
     /// Measure this executable instead of building the workspace's
     #[arg(long, value_name = "PATH")]
     zyn: Option<PathBuf>,
+    /// Measure nothing, and redraw docs/performance.svg from the table in docs/performance.md
+    #[arg(long, exclusive = true)]
+    chart: bool,
 }
 
 fn known_names() -> PossibleValuesParser {
@@ -42,6 +45,10 @@ fn selects(selection: &[String], name: &str) -> bool {
 
 fn main() -> Result<()> {
     let options = Options::parse();
+    if options.chart {
+        println!("Wrote {}", chart::update()?.display());
+        return Ok(());
+    }
     let (peers, missing): (Vec<&Engine>, Vec<&Engine>) =
         PEERS.iter().filter(|peer| selects(&options.peers, peer.name)).partition(|peer| peer.is_installed());
     for peer in missing {
