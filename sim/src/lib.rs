@@ -19,7 +19,7 @@ mod world;
 
 pub use blocks::{Block, BlockKind};
 pub use literal::number;
-pub use processor::{Processor, Source, Speed};
+pub use processor::{Processor, Speed};
 pub use program::{MOST_INSTRUCTIONS, Problem, Program};
 pub use value::Value;
 pub use world::{Event, Notice, StillRunning, TICKS_PER_SECOND, Watch, World};

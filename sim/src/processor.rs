@@ -97,16 +97,13 @@ impl Processor {
         }
     }
 
-    /// What an instruction that copies a value would copy from now.
-    pub fn source(&self, instruction: usize) -> Option<Source<'_>> {
-        match *self.program.instructions.get(instruction)? {
-            Instruction::Set { from, .. } => Some(Source::Value(&self.values[from])),
-            Instruction::Read { block, at, .. } => match self.values[block] {
-                Value::Block(block, _) => Some(Source::Slot { block, index: self.values[at].index()? }),
-                _ => None,
-            },
-            _ => None,
-        }
+    /// The block and the index that a `read` would take its value from now.
+    pub fn slot_to_read(&self, instruction: usize) -> Option<(usize, usize)> {
+        let Instruction::Read { block, at, .. } = *self.program.instructions.get(instruction)? else {
+            return None;
+        };
+        let Value::Block(block, _) = self.values[block] else { return None };
+        Some((block, self.values[at].index()?))
     }
 
     /// The name and value of the variable that an instruction sets.
@@ -141,10 +138,4 @@ impl Processor {
     pub(crate) fn advance(&mut self, by: f64) {
         self.values[COUNTER] = Value::Number(self.values[COUNTER].number() + by);
     }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub enum Source<'a> {
-    Value(&'a Value),
-    Slot { block: usize, index: usize },
 }

@@ -9,10 +9,11 @@ use super::limits::Limits;
 use super::plugins::{self, Plugins};
 
 /// The names of the [`Command`]s, known without building clap's parser.
-pub const COMMANDS: [&str; 12] = [
+pub const COMMANDS: [&str; 13] = [
     "run",
     "compile",
     "build",
+    "sim",
     "check",
     "dis",
     "explain",
@@ -57,6 +58,8 @@ pub enum Command {
     },
     /// Translate a program, from source or from a bundle, to an executable or to mlog
     Build(Build),
+    /// Run Zyn programs or mlog text on simulated Mindustry processors
+    Sim(super::sim::Sim),
     /// Report the errors and warnings of programs without running them
     Check {
         #[arg(required = true, value_name = "FILE")]

@@ -20,6 +20,7 @@ mod profile;
 #[cfg(feature = "repl")]
 mod repl;
 mod run;
+mod sim;
 mod status;
 mod test;
 
@@ -91,6 +92,7 @@ fn execute(zyn: &Zyn, command: Command) -> Step<u8> {
             input::with_report(zyn, &file, options, |report| report.explanation.clone())
                 .and_then(|(_, text)| output::print(&text))
         }
+        Command::Sim(request) => sim::simulate(zyn, &request),
         Command::Test(request) => test::test(zyn, request),
         Command::Fmt(request) => editor::format(request),
         Command::Lsp { .. } => editor::serve(zyn),

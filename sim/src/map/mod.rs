@@ -23,6 +23,8 @@ struct Run {
     slots: Range<usize>,
     /// Indexes [`Map::areas`]. Arrays that are never in use together may share slots.
     owners: Vec<usize>,
+    /// The block has a heap or a stack, and this is in neither.
+    is_outside: bool,
     reads: u64,
     writes: u64,
 }
@@ -39,9 +41,10 @@ pub struct Map<'a> {
 }
 
 impl<'a> Map<'a> {
-    pub fn new(world: &'a World, areas: &'a [Area]) -> Map<'a> {
+    /// `allocated` are the slots of the heaps and stacks, by the names of their blocks.
+    pub fn new(world: &'a World, areas: &'a [Area], allocated: &[(&str, Range<u32>)]) -> Map<'a> {
         let memories = world.blocks().iter().filter(|block| !block.slots.is_empty());
-        let mut blocks: Vec<_> = memories.map(|block| (block, runs(block, areas))).collect();
+        let mut blocks: Vec<_> = memories.map(|block| (block, runs(block, areas, allocated))).collect();
         blocks.sort_by_key(|(block, _)| crate::blocks::numbered(&block.name).unwrap_or((&block.name, 0)));
         Map { areas, blocks }
     }
@@ -53,7 +56,12 @@ impl<'a> Map<'a> {
     /// What a run is called, and its kind.
     fn describe(&self, run: &Run) -> (String, String) {
         if run.owners.is_empty() {
-            return (if run.is_free() { "free" } else { "in use" }.to_owned(), String::new());
+            let name = match (run.is_free(), run.is_outside) {
+                (false, _) => "in use",
+                (true, false) => "free",
+                (true, true) => "not allocated",
+            };
+            return (name.to_owned(), String::new());
         }
         let names: Vec<&str> = run.owners.iter().map(|&owner| &*self.areas[owner].name).collect();
         let kind = if names.len() > 1 { "shared" } else { &self.areas[run.owners[0]].kind };
@@ -61,7 +69,8 @@ impl<'a> Map<'a> {
     }
 }
 
-fn runs(block: &Block, areas: &[Area]) -> Vec<Run> {
+fn runs(block: &Block, areas: &[Area], allocated: &[(&str, Range<u32>)]) -> Vec<Run> {
+    let allocated: Vec<_> = allocated.iter().filter(|it| it.0 == &*block.name).collect();
     let mut owners = vec![Vec::new(); block.slots.len()];
     for (index, area) in areas.iter().enumerate() {
         for (_, slots) in area.parts.iter().filter(|part| *part.0 == *block.name) {
@@ -71,8 +80,17 @@ fn runs(block: &Block, areas: &[Area]) -> Vec<Run> {
     }
     let mut runs: Vec<Run> = Vec::new();
     for (slot, owners) in owners.into_iter().enumerate() {
-        let run = Run { slots: slot..slot + 1, owners, reads: block.reads[slot], writes: block.writes[slot] };
-        match runs.last_mut().filter(|last| last.owners == run.owners && last.is_free() == run.is_free()) {
+        let is_outside = !allocated.is_empty() && !allocated.iter().any(|it| it.1.contains(&(slot as u32)));
+        let run = Run {
+            slots: slot..slot + 1,
+            owners,
+            is_outside,
+            reads: block.reads[slot],
+            writes: block.writes[slot],
+        };
+        match runs.last_mut().filter(|last| {
+            (&last.owners, last.is_free(), last.is_outside) == (&run.owners, run.is_free(), is_outside)
+        }) {
             Some(last) => {
                 (last.slots.end, last.reads, last.writes) =
                     (slot + 1, last.reads + run.reads, last.writes + run.writes)
@@ -84,7 +102,7 @@ fn runs(block: &Block, areas: &[Area]) -> Vec<Run> {
 }
 
 fn free_slots(runs: &[Run]) -> usize {
-    runs.iter().filter(|run| run.is_free()).map(|run| run.slots.len()).sum()
+    runs.iter().filter(|run| run.is_free() && !run.is_outside).map(|run| run.slots.len()).sum()
 }
 
 fn accesses(run: &Run) -> String {

@@ -35,6 +35,7 @@ fn shorten(text: &str, most: usize) -> String {
 fn colour(run: &Run) -> &'static str {
     match run.owners.last() {
         Some(owner) => COLOURS[owner % COLOURS.len()],
+        None if run.is_free() && run.is_outside => "#ffffff",
         None if run.is_free() => FREE,
         None => UNNAMED,
     }

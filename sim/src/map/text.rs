@@ -7,6 +7,9 @@ const LETTERS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 const ANSI_COLOURS: [u8; 6] = [34, 33, 32, 35, 36, 31];
 
 fn mark(run: &Run, count: usize, has_colour: bool) -> String {
+    if run.is_outside && run.is_free() {
+        return "-".repeat(count);
+    }
     let Some(&owner) = run.owners.last() else { return if run.is_free() { "." } else { "#" }.repeat(count) };
     let letters = char::from(LETTERS[owner % LETTERS.len()]).to_string().repeat(count);
     if has_colour {
