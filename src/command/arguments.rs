@@ -116,6 +116,7 @@ impl Command {
             Command::Run(Run { compiler, .. })
             | Command::Compile { compiler, .. }
             | Command::Build(Build { compiler, .. })
+            | Command::Sim(super::sim::Sim { compiler, .. })
             | Command::Check { compiler, .. }
             | Command::Dis { compiler, .. }
             | Command::Explain { compiler, .. }
