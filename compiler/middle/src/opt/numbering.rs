@@ -231,7 +231,9 @@ impl Numbering<'_> {
                     return None;
                 }
                 self.remember(inst.op, &inst.args, inst.results[0]);
-                if let Op::Compare(test) = inst.op {
+                // Repeating the test later would keep its operands past the end of their scope.
+                let is_timed = |arg: &Value| self.unit.cleanup.is_some() && function.is_counted(*arg);
+                if let (Op::Compare(test), false) = (inst.op, inst.args.iter().any(is_timed)) {
                     self.known[inst.results[0].index()] = Known::Test(test, inst.args[0], inst.args[1]);
                 }
             }
