@@ -1,53 +1,123 @@
-//! Seeded random programs must behave the same optimised and at `-O0`, on both engines, and leak nothing.
-//! `ZYN_SEEDS=1000..9000 cargo test --release --test generated` runs more of them.
+//! Seeded random programs must behave the same in every way that they can be run, and leak nothing.
+//!
+//! | Variable | Meaning |
+//! |---|---|
+//! | `ZYN_SEEDS=0..100000` | Runs these seeds in place of the usual few |
+//! | `ZYN_PRINT=1` | Prints each program |
 
+mod grammar;
 mod modes;
 mod program;
+#[path = "../bundles/fuzz/sandbox.rs"]
+mod sandbox;
+mod source;
+mod ways;
 
-use std::process::{Command, Output};
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::env;
+use std::io::{Read, Write};
+use std::ops::Range;
+use std::time::Duration;
 
-const NATIVE: [&[&str]; 2] = [&["--native"], &["--native", "-O0", "--cpu", "portable"]];
+use libtest_mimic::{Arguments, Failed, Trial};
+use source::Source;
+use ways::Comparison;
+use zyn::Zyn;
 
-fn run(path: &std::path::Path, flags: &[&str]) -> (Option<i32>, String, String) {
-    let Output { status, stdout, stderr } = Command::new(env!("CARGO_BIN_EXE_zyn"))
-        .args(["run", "--check-leaks"])
-        .args(flags)
-        .arg(path)
-        .output()
-        .unwrap();
-    (status.code(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
+#[global_allocator]
+static ALLOCATOR: zyn::command::Allocator = zyn::command::Allocator;
+
+const PATIENCE: Duration = Duration::from_secs(if cfg!(debug_assertions) { 60 } else { 5 });
+/// A run stops after this many.
+const MOST_FAULTS: usize = 5;
+
+struct Verdict {
+    /// In the order that they were tried.
+    ways: Vec<String>,
+    fault: Option<String>,
 }
 
-#[test]
-fn neither_optimising_nor_the_engine_changes_anything() {
-    compare(program::generate, "0..30", &[0, 1]);
+impl Verdict {
+    /// Compares in a child process, so that a crash is a fault like any other.
+    /// No way is tried after `last_way`.
+    fn of(zyn: &Zyn, text: &str, seed: u64, last_way: Option<&str>) -> Verdict {
+        let (mut reader, writer) = std::io::pipe().unwrap();
+        let ending = sandbox::contain(PATIENCE, move || {
+            let tell = |line: &str| (&writer).write_all(format!("{line}\n").as_bytes()).unwrap();
+            let is_done = Cell::new(false);
+            let announce = |way: &str| match is_done.replace(last_way == Some(way)) {
+                true => sandbox::give(true),
+                false => tell(way),
+            };
+            let compared = Comparison { zyn, text, announce: &announce }.run(seed);
+            // The pipe is read only afterwards, so all must fit in it.
+            compared.inspect_err(|fault| tell(&format!("\n{fault:.8000}"))).is_ok()
+        });
+        let mut told = String::new();
+        reader.read_to_string(&mut told).unwrap();
+        let (ways, fault) = told.split_once("\n\n").unwrap_or((&told, ""));
+        let fault = match ending {
+            Ok(Some(true)) => None,
+            Ok(Some(false)) => Some(fault.into()),
+            Ok(None) => Some("it does not end".into()),
+            Err(crash) => Some(crash),
+        };
+        Verdict { ways: ways.lines().map(Into::into).collect(), fault }
+    }
+
+    /// What must stay the same while a program is shrunk.
+    fn symptom(&self) -> Option<(&str, &str)> {
+        Some((self.ways.last()?, self.fault.as_ref()?.lines().next()?))
+    }
 }
 
-#[test]
-fn the_mode_changes_nothing() {
-    compare(modes::generate, "0..10", &[0]);
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(text) = env::var("ZYN_SEEDS") else { return usual };
+    let (first, end) = text.split_once("..").expect("ZYN_SEEDS is a range such as 0..40");
+    first.parse().unwrap()..end.parse().unwrap()
 }
 
-fn compare(generate: fn(u64) -> String, usual_seeds: &str, statuses: &[i32]) {
-    let seeds = std::env::var("ZYN_SEEDS").unwrap_or_else(|_| usual_seeds.into());
-    let (first, end) = seeds.split_once("..").expect("ZYN_SEEDS is a range such as 0..40");
-    let seeds = first.parse::<u64>().unwrap()..end.parse().unwrap();
-    let folder = tempfile::tempdir().unwrap().keep();
-    let (mut failures, mut finished) = (Vec::new(), 0);
-    for seed in seeds.clone() {
-        let path = folder.join(format!("{seed}.zyn"));
-        std::fs::write(&path, generate(seed)).unwrap();
-        let (plain, optimised) = (run(&path, &["-O0"]), run(&path, &[]));
-        let native: &[&[&str]] = if cfg!(feature = "native") { &NATIVE } else { &[] };
-        let agree = plain == optimised && native.iter().all(|flags| run(&path, flags) == plain);
-        finished += usize::from(plain.0 == Some(0));
-        if agree && plain.0.is_some_and(|status| statuses.contains(&status)) && !plain.2.contains("leak") {
-            std::fs::remove_file(path).unwrap();
-        } else {
-            failures.push(path);
+fn compare(generate: fn(u64) -> Source, seeds: Range<u64>) -> Result<(), Failed> {
+    let zyn = ways::engine();
+    let (mut tally, mut faults) = (BTreeMap::<String, u64>::new(), Vec::new());
+    for seed in seeds {
+        let mut source = generate(seed);
+        if env::var_os("ZYN_PRINT").is_some() {
+            println!("// seed {seed}\n{}", source.text());
+        }
+        let verdict = Verdict::of(&zyn, &source.text(), seed, None);
+        verdict.ways.iter().for_each(|way| *tally.entry(way.clone()).or_default() += 1);
+        if verdict.fault.is_some() {
+            println!("\nshrinking seed {seed}");
+            let last_way = verdict.ways.last().map(String::as_str);
+            source.shrink(|text| Verdict::of(&zyn, text, seed, last_way).symptom() == verdict.symptom());
+            let Verdict { ways, fault } = Verdict::of(&zyn, &source.text(), seed, None);
+            let (way, fault) = (ways.last().unwrap(), fault.or(verdict.fault).unwrap());
+            println!("== seed {seed} fails in `{way}`: {fault}\n-- shrunk program\n{}", source.text());
+            faults.push(seed);
+        }
+        if faults.len() == MOST_FAULTS {
+            break;
         }
     }
-    assert!(failures.is_empty(), "these programs differ, leak or do not compile: {failures:#?}");
-    assert!(2 * finished > seeds.count(), "only {finished} programs ran to their end");
-    std::fs::remove_dir(folder).unwrap();
+    println!("{tally:#?}");
+    if !faults.is_empty() {
+        return Err(format!("the seeds {faults:?} fail").into());
+    }
+    let count = |way| tally.get(way).copied().unwrap_or(0);
+    if count("-O0") >= 10 && count("-O0, to its end") <= count("-O0, to a panic") {
+        return Err("most programs panic, and so test little".into());
+    }
+    Ok(())
+}
+
+fn main() {
+    let modes = |seed| Source { marked: modes::generate(seed), grammar: Default::default() };
+    let trials = vec![
+        Trial::test("programs", || compare(program::generate, seeds(0..60))),
+        Trial::test("modes", move || compare(modes, seeds(0..6))),
+    ];
+    // One thread, because the test forks.
+    libtest_mimic::run(&Arguments { test_threads: Some(1), ..Arguments::from_args() }, trials).exit();
 }

@@ -1,284 +1,385 @@
-//! Writes well-typed programs that end, and that lean on aliasing, ownership and evaluation order.
-//! Each type is a table of templates, in which `$T` is an expression of type `T` and `@T` a changeable place.
+//! Writes a well-typed program that ends, by filling the holes of templates.
+//!
+//! | Hole | Is |
+//! |---|---|
+//! | `$t`, `@t`, `%t` | A value of type `t`, a place that can be changed, and the digest of a value |
+//! | `#t` | A new variable, which the next `^t`, `BLOCK` or `LOOP` sees |
+//! | `^t` | A value, perhaps after statements |
+//! | `BLOCK`, `LOOP`, `STEPS` | Statements in braces, the same as a loop's body, and without braces |
+//! | `SHOW(..)` | Prints |
+//!
+//! The type `any`, spelt `ANY`, is one for the whole template, and `result` is that of the function.
 
-use std::fmt::Write;
+use fastrand::Rng;
 
-const DECLARATIONS: &str = r#"
-struct P { n: i64, xs: Array<i64>, s: str }
-@reference
-struct D { id: i64 }
-@reference
-struct R { n: i64, xs: Array<i64>, p: P, d: Option<D>, grid: Array<Array<i64>> }
-enum T { Leaf, Num(i64), Text(str), List(Array<i64>), Pair(T, T) }
-interface V { def get(self) -> i64; def put(mut self, n: i64) }
-impl V for P { def get(self) -> i64 { self.n + self.xs.len() }; def put(mut self, n: i64) { self.xs.push(n) } }
-impl V for T { def get(self) -> i64 { weigh(self) }; def put(mut self, n: i64) { self = T.Pair(T.Num(n), T.Leaf) } }
-def weigh(t: T) -> i64 {
-    match t { Leaf => 1, Num(n) => n, Text(s) => s.len(), List(xs) => xs.len(), Pair(a, b) => (weigh(a) + weigh(b)) % 97 }
-}
-def two(n: i64) -> i64 { n & 1 }
-let mut serial = 0
-def fresh() -> D { serial += 1; D { id: serial } }
-"#;
+use crate::grammar::{Form, Grammar, Tags, Template, Type};
+use crate::source::{Source, mark};
 
-const DESTRUCTOR: &str = r#"impl D { def drop(self) { print("drop", self.id) } }"#;
+/// How a pure program ends, and the same at compile time.
+pub const CALL_OF_WORK: [&str; 2] = ["print(work(zero))", "print(comptime work(0))"];
 
-struct Type {
-    letter: char,
-    name: &'static str,
-    /// Names no variable.
-    simplest: &'static str,
-    values: &'static [&'static str],
-    places: &'static [&'static str],
-}
-
-/// Arrays never have fewer than two elements, so that `two(..)` is a safe index.
-#[rustfmt::skip]
-const TYPES: &[Type] = &[
-    Type { letter: 'i', name: "i64", simplest: "3",
-        values: &["0", "1", "7", "-5", "(($i + $i) % 1000)", "(($i * $i) % 1000)", "(($i - $i) % 1000)", "($i / 3)", "($i & $i)",
-            "$a.len()", "$s.len()", "$a[two($i)]", "$g[two($i)][1]", "$p.n", "$r.n", "weigh($t)", "($f)($i)", "$v.get()",
-            "(if $b { $i } else { $i })", "($a.get($i) ?? 2)", "($a[0..2].map(|x| (x + $i) % 50).sum() % 1000)", "$m.len()",
-            "(0..3).filter(|x| x != $i).map(|x| x * 2).sum()", "(match $o { Some(d) => d.id, None => $i })",
-            "(match $t { Num(n) if n > 1 => n, Text(_) | Leaf => $i, List(xs) => xs[0], _ => 4 })",
-            "({ @a.push($i); 1 })", "({ @i = $i; $i })", "($a[0] + ({ @a = $a; 0 }) - 1)", "$s.chars().take(3).count()"],
-        places: &["@a[two($i)]", "@p.n", "$r.n"] },
-    Type { letter: 'b', name: "bool", simplest: "true",
-        values: &["($i < $i)", "($i == $i)", "($a == $a)", "($s < $s)", "($p == $p)", "($r == $r)", "($b && $b)", "($b || $b)",
-            "(!$b)", "$o.is_some()", "$m.contains(two($i))", "($t != $t)"],
-        places: &[] },
-    Type { letter: 's', name: "str", simplest: r#""z""#,
-        values: &[r#""""#, r#""é""#, r#"f"{$i}-{$b}""#, r#"($i.to_str() + "+")"#, "$p.s", "(if $b { $s } else { $s })",
-            r#"(match $t { Text(s) => s, _ => "t" })"#],
-        places: &["@p.s"] },
-    Type { letter: 'a', name: "Array<i64>", simplest: "[1, 2]",
-        values: &["[$i, $i]", "[$i; 3]", "$p.xs", "$r.xs", "$g[two($i)]", "$a[0..2]", "($m.get(two($i)) ?? $a)", "$a.map(|x| x % 9)",
-            "(if $b { $a } else { $a })", "(match $t { List(xs) => xs, _ => $a })"],
-        places: &["@p.xs", "$r.xs", "@g[two($i)]", "@g[1]", "@m.entry(two($i), [4, 5])"] },
-    Type { letter: 'g', name: "Array<Array<i64>>", simplest: "[[1, 2], [3, 4]]",
-        values: &["[$a, $a]", "[$a; 2]", "$r.grid"], places: &["$r.grid"] },
-    Type { letter: 'm', name: "Map<i64, Array<i64>>", simplest: "[0: [8, 9]]", values: &["[1: $a, 0: $a]"], places: &[] },
-    Type { letter: 'p', name: "P", simplest: r#"(P { n: 1, xs: [1, 2], s: "p" })"#,
-        values: &["(P { n: $i, xs: $a, s: $s })", "(P { n: $i, ..$p })", "$r.p"], places: &["$r.p"] },
-    Type { letter: 'o', name: "Option<D>", simplest: "Some(fresh())",
-        values: &["(if $b { None } else { $o })", "$r.d", "@o.take()", "Some(fresh())"], places: &["$r.d"] },
-    Type { letter: 'r', name: "R",
-        simplest: r#"(R { n: 2, xs: [5, 6], p: P { n: 1, xs: [1, 2], s: "r" }, d: None, grid: [[0; 2]; 2] })"#,
-        values: &["(R { n: $i, xs: $a, p: $p, d: $o, grid: $g })", "(if $b { $r } else { $r })"], places: &[] },
-    Type { letter: 't', name: "T", simplest: "T.Leaf",
-        values: &["T.Num($i)", "T.Text($s)", "T.List($a)", "T.Pair(T.Num($i), T.List($a))", "(match $t { Pair(_, b) => b, t => t })"],
-        places: &[] },
-    Type { letter: 'v', name: "V", simplest: "boxed_t(T.Leaf)", values: &["boxed_p($p)", "boxed_t($t)"], places: &[] },
-    // Never assigned, so that no closure can come to hold itself.
-    Type { letter: 'f', name: "def(i64) -> i64", simplest: "two",
-        values: &["(|x: i64| (x + $i) % 100)", "(|x: i64| { @a.push(x); $i })", "(|x: i64| { @i = x; x })"], places: &[] },
-];
-
-#[rustfmt::skip]
-const STATEMENTS: &[&str] = &[
-    "@i = $i", "@i += $i % 5", "@a = $a", "@a.push($i)", "@a[two($i)] = $i", "@a.swap(0, 1)", "@a.truncate(2)", "@a.reverse()",
-    "@s = $s", "@s += $i.to_str()", r#"@s += f"<{$i}>""#, "@g = $g", "@g.push($a)", "@p = $p", "@r = $r", "@o = $o", "@t = $t",
-    "@v = $v", "@v.put($i)", "@p.put($i)", "@m[two($i)] = $a", "@m.remove(two($i))", "@b = $b",
-    "for k in 0..2 { @a[k] += $i % 7 }", "for k in 0..4 { @g[1][k & 1] = $i; @a = $a }", "for k in 0..3 { @a[0] = k; @a[1] += $a[0] }",
-    "for k in 0..3 { let old = $a; @a[0] = k; @i = old[0] }",
-    "print($i, $s)", "print($a, $b)", "print($p, $t)", "print($r)", "print($g, $m, $v)", "print($o)",
-];
+/// The number of templates that a function is made of, roughly.
+const SIZE: std::ops::Range<isize> = 10..40;
+const TRIES: usize = 6;
 
 #[derive(Clone)]
 struct Variable {
     name: String,
-    letter: char,
+    ty: String,
     is_mut: bool,
 }
 
-struct Function {
-    name: String,
-    /// A call, as a template.
-    arguments: String,
-    result: char,
-}
-
-struct Generator {
-    random: fastrand::Rng,
-    variables: Vec<Variable>,
-    functions: Vec<Function>,
-    names: usize,
-    /// Of the function being written.
-    result: Option<char>,
+/// What may be written at a point.
+#[derive(Clone, Default)]
+struct Setting {
+    /// Of the function, outside closures.
+    result: Option<String>,
+    /// The type that a generator yields, outside closures.
+    yields: Option<String>,
+    may_break: bool,
     loops: usize,
+    is_stored: bool,
+    may_show: bool,
 }
 
-fn type_of(letter: char) -> &'static Type {
-    TYPES.iter().find(|ty| ty.letter == letter).unwrap()
+struct Writer {
+    random: Rng,
+    grammar: Grammar,
+    is_pure: bool,
+    may_panic: bool,
+    variables: Vec<Variable>,
+    names: usize,
+    setting: Setting,
+    budget: isize,
+    /// A statement for the next body, so that no function goes unused.
+    last_call: Option<String>,
 }
 
-pub fn generate(seed: u64) -> String {
-    let random = fastrand::Rng::with_seed(seed);
-    let mut generator =
-        Generator { random, variables: Vec::new(), functions: Vec::new(), names: 0, result: None, loops: 0 };
-    let mut out = format!("{DECLARATIONS}def boxed_p(p: P) -> V {{ p }}\ndef boxed_t(t: T) -> V {{ t }}\n");
-    if seed.is_multiple_of(3) {
-        out += DESTRUCTOR;
-    }
-    for ty in TYPES {
-        let name = generator.declare(ty.letter, ty.letter != 'f');
-        write!(
-            out,
-            "\nlet {}{name}: {} = {}",
-            if ty.letter == 'f' { "" } else { "mut " },
-            ty.name,
-            ty.simplest
-        )
-        .unwrap();
-    }
-    for _ in 0..generator.random.usize(..6) {
-        out += &generator.function();
-    }
-    out += &generator.statements(14, 2);
-    let globals: Vec<&str> = generator.variables.iter().map(|variable| &*variable.name).collect();
-    out + &format!("\nprint({})\n", globals.join(", "))
+pub fn generate(seed: u64) -> Source {
+    let mut random = Rng::with_seed(seed);
+    let (is_pure, may_panic) = (random.u8(..5) == 0, random.u8(..4) == 0);
+    let grammar = Grammar::choose(&mut random, is_pure);
+    let setting = Setting { may_show: !is_pure, ..Setting::default() };
+    let mut writer = Writer {
+        random,
+        grammar,
+        is_pure,
+        may_panic,
+        variables: Vec::new(),
+        names: 0,
+        setting,
+        budget: 8,
+        last_call: None,
+    };
+    let marked = writer.program();
+    Source { marked, grammar: writer.grammar }
 }
 
-impl Generator {
-    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.random.usize(..choices.len())].clone()
+impl Writer {
+    fn program(&mut self) -> String {
+        // The optimiser cannot know this number.
+        let mut out = "let zero = os.args().len() - 1".to_owned();
+        let zero = Variable { name: "zero".into(), ty: "int".into(), is_mut: false };
+        if !self.is_pure {
+            self.variables.push(zero.clone());
+            (0..self.random.usize(..3)).for_each(|_| out += &self.declaration(true));
+        }
+        (0..self.random.usize(..3)).for_each(|_| out += &self.function());
+        self.variables.push(zero);
+        self.setting.may_show = true;
+        let body = self.body();
+        out + &match (self.is_pure, self.random.u8(..3)) {
+            (true, _) => {
+                format!(
+                    "\ndef work(zero: i64) -> str {{\nlet mut log = \"\"{body}\nlog\n}}\n{}\n",
+                    CALL_OF_WORK[0]
+                )
+            }
+            (false, 0) => body + "\n",
+            (false, _) => format!("\ndef work(zero: i64) {{{body}\n}}\nfor n in zero..2 {{ work(n) }}\n"),
+        }
     }
 
-    fn any_type(&mut self) -> &'static Type {
-        &TYPES[self.random.usize(..TYPES.len())]
-    }
-
-    fn declare(&mut self, letter: char, is_mut: bool) -> String {
-        self.names += 1;
-        let name = format!("_{letter}{}", self.names);
-        self.variables.push(Variable { name: name.clone(), letter, is_mut });
-        name
-    }
-
-    /// Prefers the latest.
-    fn variable(&mut self, letter: char, needs_mut: bool) -> String {
-        let fitting: Vec<_> =
-            self.variables.iter().filter(|v| v.letter == letter && (v.is_mut || !needs_mut)).collect();
-        fitting[self.random.usize(..fitting.len()).max(self.random.usize(..fitting.len()))].name.clone()
-    }
-
-    fn expand(&mut self, template: &str, depth: usize) -> String {
-        let mut out = String::new();
-        let mut characters = template.chars();
-        while let Some(character) = characters.next() {
-            match character {
-                '$' => out += &self.value(characters.next().unwrap(), depth),
-                '@' => out += &self.place(characters.next().unwrap(), depth),
-                _ => out.push(character),
+    /// Declares some variables, works on them, and shows those in sight.
+    fn body(&mut self) -> String {
+        self.budget = self.random.isize(SIZE);
+        let mut out: String = (0..self.random.usize(2..5)).map(|_| self.declaration(true)).collect();
+        self.budget = self.random.isize(SIZE);
+        while self.budget > 0 {
+            out += &self.statement(3);
+        }
+        if let Some(call) = self.last_call.take() {
+            let any = self.any_type(Type::is_plain);
+            out += &self.fill(&call, &any, 1).map_or(String::new(), |text| mark("", &format!("\n{text};")));
+        }
+        for variable in self.variables.clone().iter().rev().take(6) {
+            for digest in self.ty(&variable.ty).digests.clone() {
+                let text = format!("SHOW({})", digest.replace("SELF", &variable.name));
+                if self.setting.may_show && self.random.u8(..6) > 0 {
+                    out += &mark("", &format!("\n{};", self.show(&text)));
+                }
             }
         }
         out
     }
 
-    fn value(&mut self, letter: char, depth: usize) -> String {
-        let calls = self.functions.iter().filter(|function| function.result == letter);
-        let calls: Vec<String> =
-            calls.map(|function| format!("{}({})", function.name, function.arguments)).collect();
-        let template = match self.random.u8(..10) {
-            _ if depth == 0 => return self.variable(letter, false),
-            0..4 => return self.variable(letter, false),
-            4 if !calls.is_empty() && self.loops < 2 => self.pick(&calls),
-            _ => self.pick(type_of(letter).values).into(),
-        };
-        let text = self.expand(&template, depth - 1);
-        if text.starts_with('-') { format!("({text})") } else { text }
-    }
-
-    fn place(&mut self, letter: char, depth: usize) -> String {
-        let places = type_of(letter).places;
-        if places.is_empty() || self.random.bool() {
-            return self.variable(letter, true);
-        }
-        let template = self.pick(places);
-        self.expand(template, depth.saturating_sub(1))
-    }
-
+    /// Writes a function, a recursive one or a generator, and adds the templates that call it.
     fn function(&mut self) -> String {
-        let globals = self.variables.len();
+        let (outer, setting, templates) =
+            (self.variables.len(), self.setting.clone(), self.grammar.templates.len());
+        self.names += 1;
+        let (name, result) = (format!("call{}", self.names), self.any_type(|_| true));
+        let is_generator = self.random.u8(..if self.grammar.find("stream").is_some() { 2 } else { 8 }) == 0;
+        let is_recursive = !is_generator && self.random.u8(..4) == 0;
         let (mut params, mut arguments) = (Vec::new(), Vec::new());
-        for position in 0..self.random.usize(..4) {
-            let ty = self.any_type();
-            let mark = if position == 0 && ty.letter != 'f' && self.random.bool() { "mut " } else { "" };
-            params.push(format!("{mark}{}: {}", self.declare(ty.letter, !mark.is_empty()), ty.name));
-            arguments.push(format!("{mark}{}{}", if mark.is_empty() { '$' } else { '@' }, ty.letter));
+        for position in 0..self.random.usize(..3) {
+            let ty = self.any_type(|ty| !ty.tags.has("unique"));
+            let is_mut = position == 0 && !is_generator && !ty.tags.has("fixed") && self.random.bool();
+            let (word, sigil) = if is_mut { ("mut ", '@') } else { ("", '$') };
+            params.push(format!("{word}{}: {}", self.declare(&ty.name, is_mut), ty.spelling));
+            arguments.push(format!("{word}{sigil}{}", ty.name));
         }
-        let (name, result) = (format!("call{}", self.functions.len()), self.any_type());
-        self.result = Some(result.letter);
-        let (body, value) = (self.statements(5, 2), self.value(result.letter, 2));
-        self.result = None;
-        self.variables.truncate(globals);
-        let text =
-            format!("\ndef {name}({}) -> {} {{{body}\nreturn {value}\n}}", params.join(", "), result.name);
-        self.functions.push(Function { name, arguments: arguments.join(", "), result: result.letter });
-        text
-    }
-
-    fn statements(&mut self, most: usize, depth: usize) -> String {
-        (0..self.random.usize(1..=most)).map(|_| format!("\n{};", self.statement(depth))).collect()
-    }
-
-    fn block(&mut self, bound: Option<(char, bool)>, is_loop: bool, depth: usize) -> (String, String) {
-        let outer = self.variables.len();
-        let name = bound.map(|(letter, is_mut)| self.declare(letter, is_mut)).unwrap_or_default();
-        self.loops += usize::from(is_loop);
-        let body = self.statements(4, depth - 1);
-        self.loops -= usize::from(is_loop);
+        let call = |depth: &str| format!("{name}({})", [&arguments[..], &[depth.into()]].concat().join(", "));
+        params.push("depth: i64".into());
+        let (ty, spelling) = (&result.name, &result.spelling);
+        let text = if is_generator {
+            self.setting.yields = Some(ty.clone());
+            self.add(Form::Statement, "", format!("yield ${ty}"), "yields", 12);
+            let (body, last) = (self.body(), self.value(ty, 1));
+            format!("Stream<{spelling}> {{{body}\nyield {last}\n}}")
+        } else {
+            self.setting.result = Some(ty.clone());
+            let again = format!("(if depth > 0 {{ {} }} else {{ ${ty} }})", call("depth - 1"));
+            self.add(Form::Value, ty, again.clone(), "calls in-function once", 3 * usize::from(is_recursive));
+            self.add(
+                Form::Statement,
+                "",
+                format!("let _ = {again}"),
+                "calls in-function once",
+                6 * usize::from(is_recursive),
+            );
+            let (body, last) = (self.body(), self.value(ty, 2));
+            format!("{spelling} {{{body}\nreturn {last}\n}}")
+        };
         self.variables.truncate(outer);
-        (name, format!("{{{body}\n}}"))
+        self.grammar.templates.truncate(templates);
+        self.setting = setting;
+        let call = call("two($int) + 1");
+        let digest = result.digests[0].replace("SELF", "shown");
+        let digest = if self.is_pure { format!("let _ = {digest}") } else { format!("print({digest})") };
+        self.last_call = Some(match is_generator {
+            true => format!("for shown in {call}.take(3) {{ {digest} }}"),
+            false => format!("({{ let shown = {call}; {digest} }})"),
+        });
+        if is_generator {
+            self.add(Form::Statement, "", format!("for #{ty} in {call}.take(4) LOOP"), "calls", 6);
+            self.add(Form::Value, ty, format!("({call}.take(2).last() ?? ${ty})"), "calls", 3);
+        } else {
+            self.add(Form::Statement, "", format!("let _ = {call}"), "calls", 3);
+            self.add(Form::Statement, "", format!("@{ty} = {call}"), "calls", 4);
+            self.add(Form::Value, ty, call, "calls", 3);
+        }
+        mark("", &format!("\ndef {name}({}) -> {text}", params.join(", ")))
+    }
+
+    fn add(&mut self, form: Form, ty: &str, text: String, tags: &str, weight: usize) {
+        let template = Template { form, ty: ty.into(), text, tags: Tags::new(tags) };
+        self.grammar.templates.extend(vec![template; weight]);
+    }
+
+    fn ty(&self, name: &str) -> &Type {
+        self.grammar.find(name).unwrap()
+    }
+
+    /// One that has variables. Prefers those of the later themes.
+    fn any_type(&mut self, fits: impl Fn(&Type) -> bool) -> Type {
+        let types: Vec<_> =
+            self.grammar.types.iter().filter(|ty| !ty.tags.has("literal") && fits(ty)).collect();
+        let at = self.random.usize(..types.len());
+        types[if at < 2 { self.random.usize(..types.len()) } else { at }].clone()
+    }
+
+    fn new_variable(&mut self, ty: &str, is_mut: bool) -> Variable {
+        self.names += 1;
+        Variable { name: format!("_{ty}{}", self.names), ty: ty.into(), is_mut }
+    }
+
+    fn declare(&mut self, ty: &str, is_mut: bool) -> String {
+        let variable = self.new_variable(ty, is_mut);
+        self.variables.push(variable.clone());
+        variable.name
+    }
+
+    fn declaration(&mut self, is_mut: bool) -> String {
+        // Types that have no variable yet get a second chance.
+        let (first, second) = (self.any_type(|_| true), self.any_type(|_| true));
+        let ty = if self.variable(&first.name, true).is_some() { second } else { first };
+        let (value, is_mut) = (self.value(&ty.name, 2), is_mut && !ty.tags.has("fixed"));
+        let word = if is_mut { "mut " } else { "" };
+        mark("", &format!("\nlet {word}{}: {} = {value};", self.declare(&ty.name, is_mut), ty.spelling))
+    }
+
+    /// Prefers the latest.
+    fn variable(&mut self, ty: &str, needs_mut: bool) -> Option<String> {
+        let fitting: Vec<_> =
+            self.variables.iter().filter(|v| v.ty == ty && (v.is_mut || !needs_mut)).collect();
+        let mut position = || self.random.choice(0..fitting.len());
+        Some(fitting[position()?.max(position()?)].name.clone())
+    }
+
+    fn allows(&self, template: &Template) -> bool {
+        let setting = &self.setting;
+        template.tags.all().all(|tag| match tag {
+            "panics" => self.may_panic,
+            "impure" => !self.is_pure,
+            "calls" => !setting.is_stored && setting.loops < 2,
+            "once" => setting.loops == 0,
+            "shows" => !setting.is_stored && setting.may_show,
+            "in-loop" => setting.may_break,
+            "in-function" => setting.result.is_some(),
+            "yields" => setting.yields.is_some(),
+            "closure" | "stores" => true,
+            _ => setting.result.as_deref() == Some(tag.strip_prefix("gives-").expect("a known tag")),
+        })
+    }
+
+    fn fill_one_of(&mut self, form: Form, ty: &str, depth: usize) -> Option<String> {
+        let takes_any = form == Form::Value && self.ty(ty).is_plain() && self.random.u8(..5) < 2;
+        let fits =
+            |t: &&Template| t.form == form && (t.ty == ty || t.ty == "any" && takes_any) && self.allows(t);
+        let fitting: Vec<Template> = self.grammar.templates.iter().filter(fits).cloned().collect();
+        (0..TRIES).find_map(|_| {
+            let template = self.random.choice(&fitting)?;
+            let (setting, variables, budget) = (self.setting.clone(), self.variables.len(), self.budget);
+            if template.tags.has("closure") {
+                let is_stored =
+                    template.tags.has("stores") || form == Form::Value && self.ty(ty).tags.has("stored");
+                let (result, yields, loops) = (None, None, setting.loops + 1);
+                let is_stored = is_stored || setting.is_stored;
+                self.setting =
+                    Setting { result, yields, may_break: false, loops, is_stored, ..setting.clone() };
+            }
+            let any = match template.ty == "any" {
+                true => self.ty(ty).clone(),
+                false => self.any_type(Type::is_plain),
+            };
+            let text = self.fill(&template.text, &any, depth);
+            self.setting = setting;
+            self.variables.truncate(variables);
+            self.budget = if text.is_some() { self.budget - 1 } else { budget };
+            text
+        })
+    }
+
+    /// Fails if the template needs a type or a place that the program lacks.
+    fn fill(&mut self, template: &str, any: &Type, depth: usize) -> Option<String> {
+        let template = self.show(template).replace("ANY", &any.spelling);
+        let (mut out, mut rest, mut bound) = (String::new(), &*template, Vec::new());
+        while let Some(first) = rest.chars().next() {
+            let after = &rest[first.len_utf8()..];
+            let word = &after[..after.find(|c: char| !c.is_ascii_lowercase()).unwrap_or(after.len())];
+            if let Some(keyword) = ["BLOCK", "LOOP", "STEPS"].into_iter().find(|word| rest.starts_with(word))
+            {
+                let steps = self.scope(&mut bound, |writer| writer.steps(keyword == "LOOP", depth))?;
+                out += &if keyword == "STEPS" { steps } else { format!("{{{steps}\n}}") };
+                rest = &rest[keyword.len()..];
+            } else if "$@#^%".contains(first) && !word.is_empty() {
+                let ty = match word {
+                    "any" => any.name.clone(),
+                    "result" => self.setting.result.clone()?,
+                    _ => self.grammar.find(word)?.name.clone(),
+                };
+                out += &self.hole(first, &ty, &mut bound, depth)?;
+                rest = &after[word.len()..];
+            } else {
+                out.push(first);
+                rest = after;
+            }
+        }
+        Some(out)
+    }
+
+    fn hole(&mut self, sigil: char, ty: &str, bound: &mut Vec<Variable>, depth: usize) -> Option<String> {
+        match sigil {
+            '$' => Some(self.value(ty, depth)),
+            '@' => self.place(ty, depth),
+            '%' => {
+                let digest = self.ty(ty).digests.last()?.replace("SELF", "shown");
+                Some(format!("({{ let shown = {}; {digest} }})", self.value(ty, depth)))
+            }
+            '#' => {
+                bound.push(self.new_variable(ty, false));
+                Some(bound.last()?.name.clone())
+            }
+            _ => self.scope(bound, |writer| {
+                let steps = (writer.random.u8(..3) == 0).then(|| writer.steps(false, depth)).flatten();
+                let value = writer.value(ty, depth.max(1));
+                Some(steps.map_or(value.clone(), |steps| format!("({{{steps} {value} }})")))
+            }),
+        }
+    }
+
+    fn scope<T>(&mut self, bound: &mut Vec<Variable>, write: impl FnOnce(&mut Writer) -> T) -> T {
+        let outer = self.variables.len();
+        self.variables.append(bound);
+        let written = write(self);
+        self.variables.truncate(outer);
+        written
+    }
+
+    /// A pure program has a log in place of output.
+    fn show(&self, text: &str) -> String {
+        match text.strip_prefix("SHOW") {
+            Some(value) if self.is_pure => format!("log += ({value}, 0).to_str()"),
+            Some(value) => format!("print{value}"),
+            None => text.into(),
+        }
+    }
+
+    fn value(&mut self, ty: &str, depth: usize) -> String {
+        let tags = self.ty(ty).tags.clone();
+        let has_room = depth > 0 && self.budget > -SIZE.end;
+        let variable = if tags.has("unique") { None } else { self.variable(ty, false) };
+        let text = match variable {
+            Some(name) if !has_room || self.random.u8(..5) < 2 => Some(name),
+            _ if has_room || ["digit", "edge", "divisor"].contains(&ty) => {
+                self.fill_one_of(Form::Value, ty, depth.saturating_sub(1))
+            }
+            _ => None,
+        };
+        text.map_or_else(|| self.ty(ty).simplest.clone(), |text| mark(ty, &text))
+    }
+
+    fn place(&mut self, ty: &str, depth: usize) -> Option<String> {
+        match self.variable(ty, true) {
+            Some(name) if self.random.bool() => Some(name),
+            variable if self.budget > -SIZE.end => {
+                self.budget -= 2;
+                self.fill_one_of(Form::Place, ty, depth.saturating_sub(1)).or(variable)
+            }
+            variable => variable,
+        }
+    }
+
+    fn steps(&mut self, is_loop: bool, depth: usize) -> Option<String> {
+        if depth == 0 || is_loop && self.setting.loops >= 2 {
+            return None;
+        }
+        let outer = self.setting.clone();
+        self.setting.loops += usize::from(is_loop);
+        self.setting.may_break |= is_loop;
+        let steps = (0..self.random.usize(1..=depth + 1)).map(|_| self.statement(depth)).collect();
+        self.setting = outer;
+        Some(steps)
     }
 
     fn statement(&mut self, depth: usize) -> String {
-        match (self.random.u8(..20), self.result) {
-            (0..4, _) => {
-                let ty = self.any_type();
-                let (value, is_mut) = (self.value(ty.letter, 2), ty.letter != 'f' && self.random.bool());
-                format!(
-                    "let {}{}: {} = {value}",
-                    if is_mut { "mut " } else { "" },
-                    self.declare(ty.letter, is_mut),
-                    ty.name
-                )
-            }
-            (4 | 5, _) if depth > 0 => {
-                let condition = self.value('b', 2);
-                format!(
-                    "if {condition} {} else {}",
-                    self.block(None, false, depth).1,
-                    self.block(None, false, depth).1
-                )
-            }
-            (6..9, _) if depth > 0 => {
-                let sources = [
-                    ('i', "0..3"),
-                    ('i', "0..two($i)"),
-                    ('i', "$a[0..2]"),
-                    ('a', "$g[0..2]"),
-                    ('i', "range(4, 0, -2)"),
-                ];
-                let (letter, source) = self.pick(&sources);
-                let source = self.expand(source, 1);
-                let (name, body) = self.block(Some((letter, false)), true, depth);
-                format!("for {name} in {source} {body}")
-            }
-            (9, _) if self.loops > 0 => {
-                let template = self.pick(&["if $b { break }", "if $b { continue }"]);
-                self.expand(template, 1)
-            }
-            (10, Some(result)) => self.expand(&format!("if $b {{ return ${result} }}"), 1),
-            (11 | 12, _) if !self.functions.is_empty() => {
-                let function = &self.functions[self.random.usize(..self.functions.len())];
-                let call = format!("{}({})", function.name, function.arguments);
-                self.expand(&call, 1)
-            }
-            _ => {
-                let template = self.pick(STATEMENTS);
-                self.expand(template, 2)
-            }
+        self.budget -= 1;
+        if self.random.u8(..7) == 0 {
+            let is_mut = self.random.bool();
+            return self.declaration(is_mut);
         }
+        let text = self.fill_one_of(Form::Statement, "", depth - 1);
+        text.map(|text| mark("", &format!("\n{text};"))).unwrap_or_default()
     }
 }

@@ -24,7 +24,7 @@ pub fn contain(processor_time: Duration, job: impl FnOnce() -> bool) -> Result<O
             eprintln!("{panic}");
             leave(PANICKED);
         }));
-        leave(if job() { GAVE_TRUE } else { GAVE_FALSE });
+        give(job());
     }
     let mut status = 0;
     // SAFETY: the pointer is to a local.
@@ -35,6 +35,11 @@ pub fn contain(processor_time: Duration, job: impl FnOnce() -> bool) -> Result<O
         (_, Some(libc::SIGPROF)) => Ok(None),
         _ => Err(status.to_string()),
     }
+}
+
+/// Ends a job with this answer.
+pub fn give(answer: bool) -> ! {
+    leave(if answer { GAVE_TRUE } else { GAVE_FALSE })
 }
 
 fn bound(time: Duration) {
