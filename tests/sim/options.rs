@@ -118,7 +118,8 @@ fn the_map_tells_free_slots_from_those_outside_the_heap_and_those_that_mlog_uses
         ("a.zyn", "allocate heap in cell1[16..]\nexternal let mut x = 1"),
         ("b.mlog", "write 1 cell1 0; stop"),
     ];
-    let (map, _) = sim(folder(&files), "a.zyn b.mlog --map", 0);
+    let folder = folder(&files);
+    let (map, _) = sim(&folder, "a.zyn b.mlog --map", 0);
     assert_says(
         &map,
         &["47 of 64 slots free", "#---------------A.", "0..1      in use", "1..16     not allocated"],
