@@ -51,6 +51,21 @@ fn the_readme_sums_a_file() {
 }
 
 #[test]
+fn the_spark_filter_takes_a_partition_and_an_empty_one() {
+    let trades = r#"{"symbol":"É\n","price":1.0E7,"size":3}
+{"symbol":"B","price":9.0,"size":1}
+"#;
+    for (partition, deals) in [(trades, "{\"symbol\":\"É\\n\",\"worth\":30000000.0}\n"), ("", "")] {
+        let input = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&input, partition).unwrap();
+        let mut filter = Command::new(env!("CARGO_BIN_EXE_zyn"));
+        filter.args([concat!(env!("CARGO_MANIFEST_DIR"), "/examples/spark/large_trades.zyn"), "10"]);
+        let output = filter.stdin(input.reopen().unwrap()).output().unwrap();
+        assert_eq!((output.status.code(), &*String::from_utf8_lossy(&output.stdout)), (Some(0), deals));
+    }
+}
+
+#[test]
 #[cfg(all(feature = "native", feature = "editor"))]
 fn the_tour_ends_in_an_executable() {
     let (tour, folder) = (page("docs/tour.md"), tempfile::tempdir().unwrap());
