@@ -87,7 +87,7 @@ impl Zyn {
     fn script(&self, name: String, text: String, files: &dyn Files) -> Result<Script, Error> {
         let options = Options { purpose: Purpose::Embed, ..Options::default() };
         let (module, report) = zyn_compiler::compile(name, text, files, self, options);
-        match module {
+        match module.and_then(|module| self.with_plugins_noted(module)) {
             Ok(module) => Ok(Script { module: module.into(), warnings: report.render(false) }),
             Err(Failure::Rejected) => Err(Error::Compile(report.render(false))),
             Err(fault) => Err(Error::Compile(fault.to_string())),

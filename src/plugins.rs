@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use zyn_bytecode::Module;
-use zyn_compiler::PluginSource;
+use zyn_bytecode::{Module, VerifiedModule};
+use zyn_compiler::{Failure, PluginSource};
 use zyn_loader::{Library, Loader, PluginError};
 use zyn_plugin::{Plugin, Registry};
 use zyn_runtime::Permission;
@@ -49,6 +49,15 @@ impl Zyn {
     /// Makes a module that is to be saved ask for the plugins that it uses.
     pub fn note_plugins(&self, module: &mut Module) {
         self.loader().note_needs(&self.registry, module);
+    }
+
+    pub(crate) fn with_plugins_noted(&self, module: VerifiedModule) -> Result<VerifiedModule, Failure> {
+        if self.loader().is_empty() {
+            return Ok(module);
+        }
+        let mut module = module.into_module();
+        self.note_plugins(&mut module);
+        zyn_bytecode::verify(module).map_err(Failure::Internal)
     }
 
     /// Runs the `on_unload`s, and gives their failures. Dropping the engine does so too, but tells nothing.

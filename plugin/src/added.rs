@@ -9,7 +9,8 @@ use std::sync::{PoisonError, RwLockReadGuard};
 use zyn_bytecode::{Import, Passing};
 use zyn_runtime::{Context, NativeFn, Status, Stop};
 
-use crate::{Clash, Export, Owner, Registry, declarations};
+pub use crate::needs::Need;
+use crate::{Clash, Export, LinkError, Owner, Registry, declarations, needs};
 
 /// Separates a symbol from the number of the reload that changed its signature.
 const REVISION_MARK: char = '#';
@@ -136,11 +137,15 @@ impl Registry {
         self.export(symbol).map(|(export, plugin)| (export, plugin.name)).or_else(added)
     }
 
-    /// The function for an import that only names a plugin, or whose export a reload took away.
-    pub(crate) fn stand_in(&self, import: &Import) -> Option<NativeFn> {
-        let is_known = Need::of(import).is_some() || self.additions().withdrawn.contains(&import.symbol);
+    /// The function for an import that only makes a demand, or whose export a reload took away.
+    pub(crate) fn stand_in(&self, import: &Import) -> Result<NativeFn, LinkError> {
+        let is_known = needs::check(self, import)? || self.additions().withdrawn.contains(&import.symbol);
         let owns_nothing = import.signature.params.iter().all(|param| param.passing != Passing::Owned);
-        (is_known && owns_nothing).then_some(withdrawn)
+        if is_known && owns_nothing {
+            Ok(withdrawn)
+        } else {
+            Err(LinkError::Missing { symbol: import.symbol.clone() })
+        }
     }
 }
 
@@ -149,27 +154,4 @@ extern "C" fn withdrawn(context: &Context, _: *mut u64, import: &Import) -> Stat
     context.stop(Stop::panic(format!(
         "a reload of its plugin changed or removed `{symbol}`; enter the code that calls it again"
     )))
-}
-
-/// A plugin that a saved program asks for. It is kept as an import that nothing calls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Need<'m> {
-    pub plugin: &'m str,
-    pub is_isolated: bool,
-}
-
-impl Need<'_> {
-    const PREFIXES: [&'static str; 2] = ["plugin:", "isolated-plugin:"];
-
-    pub fn of(import: &Import) -> Option<Need<'_>> {
-        [false, true].into_iter().find_map(|is_isolated| {
-            let plugin = import.symbol.strip_prefix(Need::PREFIXES[usize::from(is_isolated)])?;
-            Some(Need { plugin, is_isolated })
-        })
-    }
-
-    pub fn to_import(self) -> Import {
-        let symbol = [Need::PREFIXES[usize::from(self.is_isolated)], self.plugin].concat();
-        Import { symbol, signature: Default::default() }
-    }
 }

@@ -57,6 +57,7 @@ mod declarations;
 mod handles;
 mod host;
 mod link;
+mod needs;
 #[doc(hidden)]
 pub mod opaque;
 mod plugin;

@@ -115,7 +115,7 @@ impl Registry {
 
     pub fn link_import(&self, module: &Module, import: &zyn_bytecode::Import) -> Result<NativeFn, LinkError> {
         let Some((export, plugin)) = self.provider(&import.symbol) else {
-            return self.stand_in(import).ok_or_else(|| LinkError::Missing { symbol: import.symbol.clone() });
+            return self.stand_in(import);
         };
         link::check(module, import, plugin, &export.describe())?;
         Ok(export.function)

@@ -98,19 +98,19 @@ pub struct Description {
 impl Description {
     /// As in `(text: str, mut out: Array<f64>) -> Option<i64>`.
     pub fn signature(&self) -> String {
-        let mark = |param: &Param| if param.passing == Passing::Mutated { "mut " } else { "" };
-        let params = self.params.iter().map(|param| format!("{}{}: {}", mark(param), param.name, param.ty));
-        let is_unit = self.result == Type::Tuple(Vec::new());
-        format!(
-            "({}){}",
-            listed(params),
-            if is_unit { String::new() } else { format!(" -> {}", self.result) }
-        )
+        self.spelt(|param| format!("{}: {}", param.name, param.ty))
     }
 
-    /// What compiled calls rely on.
-    pub(crate) fn types(self) -> (Vec<(Passing, Type)>, Type) {
-        (self.params.into_iter().map(|param| (param.passing, param.ty)).collect(), self.result)
+    /// The same without names, which is all that compiled calls rely on. Bundles keep this text.
+    pub(crate) fn types(&self) -> String {
+        self.spelt(|param| param.ty.to_string())
+    }
+
+    fn spelt(&self, spell: fn(&Param) -> String) -> String {
+        let mark = |param: &Param| if param.passing == Passing::Mutated { "mut " } else { "" };
+        let params = listed(self.params.iter().map(|param| [mark(param), &spell(param)].concat()));
+        let is_unit = self.result == Type::Tuple(Vec::new());
+        if is_unit { format!("({params})") } else { format!("({params}) -> {}", self.result) }
     }
 }
 

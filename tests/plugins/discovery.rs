@@ -1,6 +1,6 @@
 //! Where plugins are looked for, and when they are not loaded at all.
 
-use zyn::{Permission, Zyn};
+use zyn::{Output, Permission, Zyn};
 
 use crate::{Folder, assert_has, built};
 
@@ -104,7 +104,14 @@ fn an_embedder_must_allow_it() {
     let mut zyn = Zyn::new();
     assert_has(zyn.load_plugins(&[built("fuzzy")]).unwrap_err().reason(), "needs the permission `plugins`");
     zyn.allow(Permission::Plugins).load_plugins(&[built("fuzzy")]).unwrap();
-    let mut session = zyn.session(Default::default(), zyn::Output::captured());
-    session.enter("entry", "print(Lexicon.of([\"zyn\"]).near(\"zen\", 1))");
-    assert_eq!(session.replace_output(zyn::Output::captured()).take(), "Ok([\"zyn\"])\n");
+    let script =
+        zyn.compile_script("main", "import fuzzy\nprint(Lexicon.of([\"zyn\"]).near(\"zen\", 1))").unwrap();
+    let mut instance = zyn.instantiate(&script, Output::captured()).unwrap();
+    instance.run().unwrap();
+    assert_eq!(instance.output().take(), "Ok([\"zyn\"])\n");
+
+    let folder = Folder::new();
+    folder.write("main.zbc", script.to_bundle());
+    folder.link("libfuzzy.so", &built("fuzzy"));
+    assert_eq!(folder.zyn(&["main.zbc"], 0).out, "Ok([\"zyn\"])\n");
 }

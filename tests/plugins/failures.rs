@@ -103,6 +103,13 @@ fn a_bundle_that_its_plugin_no_longer_fits() {
         "the program imports `$counter$add` as `(i64, i64) -> (i64)`, but plugin `counter` exports it as \
          `(str, f64) -> i64`",
     );
+    folder.counter("libcounter.so", &["ADD_SIGNATURE=\"(a: i64, b: u8) -> bool\""]);
+    check(
+        "the program imports `$counter$add` as `(i64, i64) -> i64`, but plugin `counter` exports it as \
+         `(i64, u8) -> bool`",
+    );
+    folder.counter("libcounter.so", &["ADD_SIGNATURE=\"(renamed: i64, b: i64) -> i64\""]);
+    assert_eq!(folder.zyn(&["main.zbc"], 0).out, "2\n");
     folder.counter("libcounter.so", &["MODULE=\"renamed\""]);
     check("the program needs `$counter$add`, which no plugin exports");
     fs::remove_file(folder.path("libcounter.so")).unwrap();

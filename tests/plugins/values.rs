@@ -111,3 +111,28 @@ fn a_pure_call_is_folded_so_that_its_bundle_needs_no_plugin() {
     assert_eq!(folder.zyn(&["compile", "--plugin", &built("probe"), "main.zyn"], 0).errors, "");
     assert_eq!(folder.zyn(&["main.zbc"], 0).out, "42 Some(('a', \"b\"))\n");
 }
+
+mod shared {
+    use std::sync::Mutex;
+
+    pub static EVENTS: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+
+    fn note(event: &'static str) -> Result<(), String> {
+        EVENTS.lock().unwrap().push(event);
+        Ok(())
+    }
+
+    zyn_plugin::plugin! {
+        pub static SHARED = { name: "shared", version: "1.0.0", on_load: || note("load"), on_unload: || note("unload") }
+    }
+}
+
+#[test]
+fn the_first_engine_loads_a_plugin_and_the_last_unloads_it() {
+    let [first, second] = [(); 2].map(|()| Zyn::with_plugins(&[&shared::SHARED]).unwrap());
+    drop(first);
+    assert_eq!(*shared::EVENTS.lock().unwrap(), ["load"]);
+    assert_eq!(second.unload_plugins(), []);
+    drop(second);
+    assert_eq!(*shared::EVENTS.lock().unwrap(), ["load", "unload"]);
+}

@@ -181,20 +181,11 @@ impl Loader {
         let statics = self.statics.iter().map(|plugin| Need { plugin: plugin.name, is_isolated: false });
         let dynamic =
             self.active.iter().map(|it| Need { plugin: it.name(), is_isolated: it.library.is_isolated() });
-        for need in statics.chain(dynamic) {
-            let provider = |symbol| registry.provider(symbol).map(|(_, plugin)| plugin);
-            if module.imports.iter().any(|import| provider(&import.symbol) == Some(need.plugin)) {
-                let marker = module
-                    .imports
-                    .iter()
-                    .position(|it| Need::of(it).is_some_and(|it| it.plugin == need.plugin));
-                match marker {
-                    Some(at) if need.is_isolated => module.imports[at].symbol = need.to_import().symbol,
-                    Some(_) => {}
-                    None => module.imports.push(need.to_import()),
-                }
-            }
-        }
+        statics.chain(dynamic).for_each(|need| need.note(registry, module));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.statics.is_empty() && self.active.is_empty()
     }
 
     fn find(&self, name: &str) -> Option<&Active> {
