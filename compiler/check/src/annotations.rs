@@ -44,7 +44,10 @@ impl Checker<'_> {
                 parts.push(result.map_or(Term::UNIT, |result| self.annotation(result)));
                 self.terms.apply(Head::Function, &parts)
             }
-            &TypeKind::FixedArray { element, .. } => {
+            &TypeKind::FixedArray { element, len } => {
+                if !self.context.in_body {
+                    self.check_declared_length(len);
+                }
                 let element = self.annotation(element);
                 self.terms.apply(Head::Array, &[element])
             }
@@ -61,6 +64,23 @@ impl Checker<'_> {
         });
         self.check_depth(span);
         term
+    }
+
+    /// The `N` of a parameter or a field tells the reader the length, and binds no caller.
+    fn check_declared_length(&mut self, len: ast::ExprId) {
+        let ast = self.ast();
+        let is_length = match ast[len].kind {
+            ast::ExprKind::Literal(ref literal) => matches!(literal, ast::Literal::Int(0..)),
+            ast::ExprKind::Name { name, .. } => self.lookup(name, Namespace::LaterValues).is_some(),
+            _ => true,
+        };
+        if !is_length {
+            self.error(
+                "this is not a length",
+                ast[len].span,
+                "expected a whole number, or a global `let` that is one",
+            );
+        }
     }
 
     pub fn annotations(&mut self, ids: &[ast::TypeId]) -> TermList {

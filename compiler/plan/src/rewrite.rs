@@ -272,7 +272,13 @@ impl<'a, 'p> Rewriter<'a, 'p> {
         let code = self.code;
         let (span, ty) = (code.span(id), code.ty(id));
         let keyword = Span { end: span.start + "comptime".len() as u32, ..span };
-        if let Err(cause) = self.analysis().inputs(code, value) {
+        // The `N` of `[T; N]` has no keyword.
+        if code.span(value) == span {
+            if let Err(cause) = self.analysis().inputs(code, value) {
+                let hint = "A fixed length may use only literals, pure calls and `let`s that are themselves known while compiling.";
+                self.report(blame("this length must be known while compiling".to_owned(), &cause).hint(hint));
+            }
+        } else if let Err(cause) = self.analysis().inputs(code, value) {
             let hint = "`comptime` code must be pure, and may read only literals and `let`s that are themselves known while compiling.";
             self.report(
                 blame("this cannot be evaluated while compiling".to_owned(), &cause)

@@ -66,6 +66,7 @@ impl Checker<'_> {
         }
         let declare = |checker: &mut Self| checker.note_declaration(name, storage, is_array, !is_unset);
         if let Some(ty) = placed.ty.filter(|_| is_unset) {
+            self.terms.taint(term);
             let Some((element, len)) = fixed else {
                 let is_external = matches!(storage, Storage::External(_));
                 if is_external {
