@@ -112,6 +112,20 @@ fn a_pure_call_is_folded_so_that_its_bundle_needs_no_plugin() {
     assert_eq!(folder.zyn(&["main.zbc"], 0).out, "42 Some(('a', \"b\"))\n");
 }
 
+#[test]
+fn tasks_call_a_plugin_at_once_but_share_no_opaque_value() {
+    let (folder, probe) = (Folder::new(), built("probe"));
+    let code = "def work(n: i64) -> i64 { (0..50).map(|_| Lamp.new(\"\", n).look().1).sum() }\n\
+        let tasks = (1..5).map(|n| async work(n)).collect()\n\
+        print(tasks.map(|task| await task), probe.dropped().len(), [1, 2, 3].par_map(|n| probe.add(n, n)))";
+    for mode in ["-O1", "--isolate"] {
+        let ran = folder.zyn(&["--plugin", &probe, mode, "-e", code], 0);
+        assert_eq!(ran.out, "[50, 100, 150, 200] 200 [2, 4, 6]\n");
+    }
+    let crossing = ["--plugin", &probe, "-e", "let lamp = Lamp.new(\"\", 1); await async lamp.look();"];
+    assert_has(&folder.refusal(&crossing), "`lamp` cannot cross to another thread");
+}
+
 mod shared {
     use std::sync::Mutex;
 
