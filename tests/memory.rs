@@ -151,3 +151,40 @@ fn traced_instances_are_not_counted_and_stress_collects_at_each() {
         );
     }
 }
+
+#[test]
+fn an_owned_instance_is_not_counted() {
+    let program = "
+        @reference struct Node { value: i64, next: Option<Node> }
+        @reference struct List { head: Option<Node> }
+        impl List {
+            def push(self, own node: Node) { node.next = self.head.take(); self.head = Some(node) }
+            def pop(self) -> Option<Node> {
+                let node = self.head.take()?
+                self.head = node.next.take()
+                Some(node)
+            }
+            def total(self) -> i64 {
+                let mut sum = 0
+                let mut at = self.head
+                while let Some(node) = at { sum += node.value; at = node.next }
+                sum
+            }
+        }
+        let mut spare = range(0, 1000).map(|value| Node { value, next: None }).collect()
+        spare.swap(0, 999)
+        let list = List { head: None }
+        while let Some(node) = spare.pop() { list.push(node) }
+        let total = list.total()
+        let mut by_value: Map<i64, Node> = [:]
+        while let Some(node) = list.pop() { let value = node.value; by_value[value] = node }
+        let mut queue: Deque<Node> = Deque.new()
+        for value in 0..4 { queue.push_back(by_value.remove(value).unwrap()) }
+        print(total, queue.pop_front().unwrap().value)\n";
+    for destructor in ["", "impl Node { def drop(self) { assert(self.value >= 0) } }"] {
+        for engine in ENGINES {
+            let run = Run::of(&[engine, &["--memory", "owned"]], &format!("{program}{destructor}"));
+            assert_eq!((&*run.output, run.rows["retains"][1]), ("499500 0\n", 0), "{destructor}");
+        }
+    }
+}

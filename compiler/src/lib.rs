@@ -103,6 +103,9 @@ impl Report<'_> {
         self.collect()?;
         let Options { purpose, optimize, memory, comptime_fuel, explain, .. } = options;
         let mut plan = Plan::of(&mut self.program, optimize);
+        if memory == Memory::Owned {
+            plan.check_ownership();
+        }
         let mut found = std::mem::take(&mut plan.diagnostics);
         let mut module = None;
         if !found.iter().any(Diagnostic::is_error) {

@@ -125,7 +125,6 @@ impl Heap {
     /// Whether the limit has refused something since this was last asked.
     pub fn hit_limit(&self) -> bool {
         self.blocks.budget.hit_limit.take()
-            | self.blocks.budget.ledger.get().is_some_and(|ledger| ledger.take_hit())
     }
 
     /// The bytes that the heap has of the allocator, with those that were charged.

@@ -14,7 +14,8 @@ pub fn valid_scripts() -> Vec<PathBuf> {
     scripts.retain(|script| script.extension().is_some_and(|extension| extension == "zyn"));
     scripts.retain(|script| {
         let text = fs::read_to_string(script).unwrap();
-        !text.contains("// error:") && !text.contains("// status: 2")
+        // One that waits uses no processor time, and so nothing would bound it.
+        ["// error:", "// status: 2", "time.sleep", "io.read_line"].iter().all(|mark| !text.contains(mark))
     });
     scripts.sort();
     assert!(scripts.len() > 100);

@@ -4,7 +4,7 @@
 
 use std::io::{self, ErrorKind};
 
-use zyn::{Options, Zyn};
+use zyn::{Memory, Options, Zyn};
 use zyn_compiler::{Files, limits};
 
 struct Modules;
@@ -23,6 +23,10 @@ impl Files for Modules {
 
 /// The number of a program's diagnostics, and their text.
 fn diagnose(program: &str) -> (usize, String) {
+    diagnose_under(Memory::Drop, program)
+}
+
+fn diagnose_under(memory: Memory, program: &str) -> (usize, String) {
     let (mut zyn, text) = (Zyn::new(), format!("{}\n", program.trim_end()));
     zyn.allow(zyn::Permissions::ALL);
     let (_, report) = zyn_compiler::compile(
@@ -30,7 +34,7 @@ fn diagnose(program: &str) -> (usize, String) {
         text,
         &Modules,
         &zyn,
-        Options { comptime_fuel: 1_000_000, advise: true, ..Options::default() },
+        Options { memory, comptime_fuel: 1_000_000, advise: true, ..Options::default() },
     );
     (report.diagnostics.len(), report.render(false))
 }
@@ -41,7 +45,7 @@ fn snapshot(name: &str, rendered: &str) {
     });
 }
 
-fn check(topic: &str, cases: &str) {
+fn check(topic: &str, cases: &str, diagnose: impl Fn(&str) -> (usize, String)) {
     let (mut all, mut wrong) = (String::new(), String::new());
     for program in cases.split("\n\n") {
         let (count, rendered) = diagnose(program);
@@ -58,12 +62,19 @@ macro_rules! topics {
     ($($topic:ident)*) => {$(
         #[test]
         fn $topic() {
-            check(stringify!($topic), include_str!(concat!("cases/", stringify!($topic), ".txt")));
+            check(stringify!($topic), include_str!(concat!("cases/", stringify!($topic), ".txt")), diagnose);
         }
     )*};
 }
 
 topics!(names members mismatches operators calls changes control patterns placement declarations interfaces inference warnings modes tasks);
+
+#[test]
+fn owned() {
+    let types = "@reference struct Job { id: i64 }\n@reference struct Desk { job: Option<Job> }";
+    let diagnose = |program: &str| diagnose_under(Memory::Owned, &format!("{}\n{types}", program.trim_end()));
+    check("owned", include_str!("cases/owned.txt"), diagnose);
+}
 
 #[test]
 fn one_run_reports_every_mistake() {

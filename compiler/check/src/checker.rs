@@ -219,10 +219,6 @@ impl<'a> Checker<'a> {
         self.report(Diagnostic { hint: hint.into(), ..Diagnostic::error(title, span, label) });
     }
 
-    pub fn not_available(&mut self, feature: &str, span: Span) {
-        self.error(format!("{feature} is not available yet"), span, "this version of Zyn lacks it");
-    }
-
     pub fn defined_twice(&mut self, what: &str, name: Symbol, span: Span, first: Span) {
         if name != Symbol::MISSING {
             let (first, second) = (first.min(span), first.max(span));

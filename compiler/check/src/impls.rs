@@ -146,7 +146,7 @@ impl Checker<'_> {
         };
         let signature = self.signature(function);
         let is_plain = signature.has_receiver
-            && matches!(signature.params[..], [Param { is_mut: false, .. }])
+            && matches!(signature.params[..], [Param { is_mut: false, is_own: false, .. }])
             && signature.generics.names.len() == signature.inherited
             && signature.result == Some(Ty::UNIT);
         if !is_plain && !signature.is_broken {
@@ -298,7 +298,7 @@ impl Checker<'_> {
                 .params
                 .iter()
                 .zip(&wanted.params)
-                .all(|(a, b)| a.is_mut == b.is_mut && agree(a.ty, b.ty))
+                .all(|(a, b)| (a.is_mut, a.is_own) == (b.is_mut, b.is_own) && agree(a.ty, b.ty))
             && given.result.zip(wanted.result).is_none_or(|(given, wanted)| agree(given, wanted))
             && given.generics.bounds[inherited_bounds..].iter().all(|&Bound { param, interface }| {
                 wanted.generics.bounds.iter().any(|b| agree(param, b.param) && agree(interface, b.interface))
@@ -337,7 +337,13 @@ impl Checker<'_> {
         };
         let mut params = Vec::new();
         for (position, param) in signature.params.iter().enumerate() {
-            let mark = if param.is_mut { "mut " } else { "" };
+            let mark = if param.is_mut {
+                "mut "
+            } else if param.is_own {
+                "own "
+            } else {
+                ""
+            };
             params.push(match position.checked_sub(usize::from(signature.has_receiver)) {
                 Some(at) => {
                     format!(

@@ -199,6 +199,10 @@ impl Program for Checked<'_> {
         MethodSignature { name, params, result: fill(signature.result.unwrap_or(Ty::UNIT)) }
     }
 
+    fn implements(&mut self, interface: Ty, receiver: Ty) -> bool {
+        self.0.obstacle(receiver, interface).is_none()
+    }
+
     fn implementation(&mut self, interface: Ty, method: u32, receiver: Ty) -> Option<Instance> {
         let (id, arguments) = self.0.serving_impl(receiver, interface)?;
         Some(match *self.0.impls[id.index()].methods.get(method as usize)? {

@@ -82,18 +82,22 @@ impl Checker<'_> {
                 );
             }
             let ty = generics.self_type.unwrap_or(Ty::UNKNOWN);
-            let is_mut = self.is_mut(receiver.passing, receiver.span);
+            let is_mut = receiver.passing == Passing::Mut;
             has_fixed_receiver = !is_mut
                 && self.is_reference(ty.into())
                 && self.implemented(written, owner).is_some_and(|(_, _, method)| {
                     let wanted = self.signature(method);
                     wanted.has_receiver && wanted.params[0].is_mut
                 });
-            params.push(Param { ty, is_mut: is_mut || has_fixed_receiver });
+            params.push(Param {
+                ty,
+                is_mut: is_mut || has_fixed_receiver,
+                is_own: receiver.passing == Passing::Own,
+            });
         }
         for param in &written.params {
-            let is_mut = self.is_mut(param.passing, param.name.span);
-            params.push(Param { ty: self.declared_type(param.ty), is_mut });
+            let (is_mut, is_own) = (param.passing == Passing::Mut, param.passing == Passing::Own);
+            params.push(Param { ty: self.declared_type(param.ty), is_mut, is_own });
         }
         let result = match written.result {
             Some(result) if self.is_never(result) => Some(Ty::NEVER),
@@ -109,13 +113,6 @@ impl Checker<'_> {
             result,
             is_broken: written.has_broken_signature || written.receiver.is_some() && owner == Owner::Free,
         }
-    }
-
-    fn is_mut(&mut self, passing: Passing, span: Span) -> bool {
-        if passing == Passing::Own {
-            self.not_available("`own`", span);
-        }
-        passing == Passing::Mut
     }
 
     /// The result of a function that states none, unless it is to be inferred.

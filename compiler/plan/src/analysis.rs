@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use zyn_source::Span;
 use zyn_types::tree::{Body, Callee, ExprId, ExprKind, LocalId, Statement};
-use zyn_types::{Definition, Function, FunctionId, GlobalId, Input, Program, Ty, TyKind};
+use zyn_types::{AdtKind, Definition, Function, FunctionId, GlobalId, Input, Program, Ty, TyKind};
 
 use crate::tree::{Variable, for_each_bound};
 use crate::{effects, modes, reach, sequences};
@@ -103,6 +103,11 @@ impl<'p> Analysis<'p> {
         let &TyKind::Adt(id, _) = types.kind(ty) else { return None };
         let (name, span) = (types.adt(id).name.clone(), types.adt(id).span);
         self.is_library(span).then_some(name)
+    }
+
+    pub fn is_enum(&mut self, ty: Ty) -> bool {
+        let types = self.program.types();
+        matches!(*types.kind(ty), TyKind::Adt(id, _) if types.adt(id).kind == AdtKind::Enum)
     }
 
     pub fn is_array(&mut self, ty: Ty) -> bool {

@@ -121,7 +121,7 @@ pub struct Walk {
     pending: Vec<(Instance, Option<Span>)>,
     seen: HashSet<Instance>,
     instances: HashMap<FunctionId, usize>,
-    boxed: Vec<Ty>,
+    pub boxed: Vec<Ty>,
     dynamic: Vec<(Ty, u32)>,
 }
 

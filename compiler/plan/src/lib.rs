@@ -12,6 +12,7 @@ mod edit;
 mod effects;
 mod modes;
 mod operations;
+mod owned;
 mod pipelines;
 mod promises;
 mod purity;
@@ -33,8 +34,8 @@ use rewrite::{Copy, CopyKey};
 use zyn_source::{Diagnostic, Sources, Span};
 use zyn_types::tree::ExprId;
 use zyn_types::{
-    Builtin, Function, FunctionId, Global, GlobalId, Input, Instance, InterfaceId, MethodSignature, Program,
-    Ty, TypePool,
+    Builtin, Function, FunctionId, Global, GlobalId, Input, Instance, InterfaceId, MethodSignature, Moves,
+    Program, Ty, TypePool,
 };
 
 /// The numbers of copies start here, beyond any that the checker gives.
@@ -76,6 +77,7 @@ pub struct Plan<'p> {
     copies: HashMap<CopyKey, Copy>,
     first_planned: usize,
     compiled: HashSet<FunctionId>,
+    moves: HashMap<Instance, Rc<Moves>>,
     pub diagnostics: Vec<Diagnostic>,
     pub notes: Vec<Note>,
 }
@@ -106,6 +108,7 @@ impl<'p> Plan<'p> {
             copies,
             first_planned: 0,
             compiled,
+            moves: HashMap::new(),
             diagnostics,
             notes,
         }
@@ -156,6 +159,12 @@ impl Program for Plan<'_> {
             return Vec::new();
         };
         self.analysis.inputs(&code, value).map(|inputs| inputs.to_vec()).unwrap_or_default()
+    }
+
+    /// An expression that has been wrapped has a new number, and its wrapper is taken for it.
+    fn moves(&self, instance: &Instance) -> Option<Rc<Moves>> {
+        let function = self.planned.get(&instance.function).map_or(instance.function, |it| it.original);
+        self.moves.get(&Instance { function, arguments: instance.arguments.clone() }).cloned()
     }
 
     fn types(&mut self) -> &mut TypePool {
@@ -212,6 +221,10 @@ impl Program for Plan<'_> {
 
     fn method_signature(&mut self, interface: Ty, method: u32, receiver: Ty) -> MethodSignature {
         self.analysis.program.method_signature(interface, method, receiver)
+    }
+
+    fn implements(&mut self, interface: Ty, receiver: Ty) -> bool {
+        self.analysis.program.implements(interface, receiver)
     }
 
     fn implementation(&mut self, interface: Ty, method: u32, receiver: Ty) -> Option<Instance> {

@@ -2,26 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 use zyn_source::deeper;
-use zyn_types::GlobalId;
-use zyn_types::tree::{
-    Body, Callee, ExprId, ExprKind, Iteration, LocalId, PatternId, PatternKind, Statement,
-};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Variable {
-    Local(LocalId),
-    Global(GlobalId),
-}
-
-impl Variable {
-    pub fn named_by(kind: &ExprKind) -> Option<Variable> {
-        match *kind {
-            ExprKind::Local(local) => Some(Variable::Local(local)),
-            ExprKind::Global(global) => Some(Variable::Global(global)),
-            _ => None,
-        }
-    }
-}
+pub use zyn_types::Variable;
+use zyn_types::tree::{Body, Callee, ExprId, ExprKind, Iteration, PatternId, PatternKind, Statement};
 
 /// The operands of an expression, in the order that they are evaluated.
 pub fn children(kind: &ExprKind) -> SmallVec<[ExprId; 4]> {

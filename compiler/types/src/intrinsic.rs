@@ -59,6 +59,8 @@ intrinsics! {
     Element = "element",
     /// `@in_place (mut C, i64, E)`. If `E` is shorter than an element, it replaces the last slots.
     SetElement = "set_element",
+    /// `@in_place (mut C, i64) -> E`: moves an element, or its last slots, out. Its references become null.
+    TakeElement = "take_element",
     /// `@in_place (mut C, E)`
     Push = "push",
     /// `@in_place (mut C, len: i64)`

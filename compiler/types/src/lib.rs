@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod intrinsic;
+mod moves;
 pub mod placement;
 mod pool;
 mod program;
@@ -9,6 +10,7 @@ mod rows;
 pub mod tree;
 
 pub use intrinsic::Intrinsic;
+pub use moves::{Moves, Variable};
 pub use pool::{Adt, AdtId, AdtKind, Field, InterfaceId, Ty, TyKind, TypePool, Variant};
 pub use program::{
     Builtin, Definition, Function, FunctionId, Global, GlobalId, Input, Instance, MethodSignature, Param,

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use zyn_source::{Sources, Span};
 
 use crate::tree::{Body, ExprId, PatternId};
-use crate::{InterfaceId, Intrinsic, Ty, TypePool};
+use crate::{InterfaceId, Intrinsic, Moves, Ty, TypePool};
 
 crate::handles! {
     FunctionId,
@@ -29,6 +29,8 @@ pub struct Param {
     pub ty: Ty,
     /// Copied in, and copied out at every return.
     pub is_mut: bool,
+    /// `own`, which matters only under `--memory owned`.
+    pub is_own: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -151,11 +153,17 @@ pub trait Program {
         Vec::new()
     }
 
+    /// Of a user's function, in a program whose ownership has been checked.
+    fn moves(&self, _instance: &Instance) -> Option<Rc<Moves>> {
+        None
+    }
+
     /// Which built-in interface this is, if any.
     fn builtin(&self, interface: InterfaceId) -> Option<Builtin>;
     /// The method of an `impl` that the program or library wrote for a built-in interface.
     fn builtin_method(&mut self, builtin: Builtin, ty: Ty) -> Option<Instance>;
     fn method_signature(&mut self, interface: Ty, method: u32, receiver: Ty) -> MethodSignature;
+    fn implements(&mut self, interface: Ty, receiver: Ty) -> bool;
     /// The written or default method of a type that implements the interface, without the method's
     /// own type arguments.
     fn implementation(&mut self, interface: Ty, method: u32, receiver: Ty) -> Option<Instance>;

@@ -1,7 +1,7 @@
 //! What the contexts of one program have in common for as long as it lives.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, Weak};
 
 use super::{MAIN, lock};
@@ -11,7 +11,6 @@ use crate::{Context, Heap, OutOfMemory};
 pub(crate) struct Ledger {
     limit: usize,
     held: AtomicUsize,
-    hit_limit: AtomicBool,
 }
 
 impl Ledger {
@@ -30,17 +29,8 @@ impl Ledger {
         _ = heap.blocks.budget.ledger.set(self.clone());
     }
 
-    pub fn note_hit(&self) {
-        self.hit_limit.store(true, Relaxed);
-    }
-
     pub fn refund(&self, bytes: usize) {
         self.held.fetch_sub(bytes, Relaxed);
-    }
-
-    /// Whether a task or a parcel has run into the limit since this was last asked.
-    pub fn take_hit(&self) -> bool {
-        self.hit_limit.swap(false, Relaxed)
     }
 }
 
@@ -58,9 +48,8 @@ pub(super) struct Family {
 
 impl Family {
     pub fn new(main: &Context) -> Arc<Family> {
-        let ledger = main.terms().max_memory.map(|limit| {
-            Arc::new(Ledger { limit, held: AtomicUsize::new(0), hit_limit: AtomicBool::new(false) })
-        });
+        let ledger =
+            main.terms().max_memory.map(|limit| Arc::new(Ledger { limit, held: AtomicUsize::new(0) }));
         ledger.iter().for_each(|ledger| ledger.admit(main.heap()));
         let (knots, leaks) = Default::default();
         Arc::new(Family { ledger, latest_task: AtomicU64::new(MAIN), knots, leaks })
@@ -71,7 +60,7 @@ impl Family {
     }
 
     pub fn charge(&self, bytes: usize) -> Result<(), OutOfMemory> {
-        self.ledger.as_ref().map_or(Ok(()), |ledger| ledger.charge(bytes).inspect_err(|_| ledger.note_hit()))
+        self.ledger.as_ref().map_or(Ok(()), |ledger| ledger.charge(bytes))
     }
 
     pub fn refund(&self, bytes: usize) {

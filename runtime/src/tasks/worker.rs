@@ -65,28 +65,26 @@ pub(super) fn body_of(module: &Module, ty: TypeId) -> Result<FunctionId, Stop> {
 }
 
 pub(super) fn run(pool: &Arc<Pool>, work: Work) {
-    let outcome =
-        hire(pool, work.task.number).map_err(|stop| (stop, Trace::default())).and_then(|mut worker| {
-            let outcome = attempt(&mut *worker, &work);
-            let context = worker.engine().context();
-            if context.is_polling() {
-                context.step_back();
-            }
-            if !work.task.is_speculative {
-                context.forget_states();
-            }
-            context.confinement.return_fuel();
-            if outcome.is_err() && context.heap().hit_limit() {
-                pool.family.ledger.iter().for_each(|ledger| ledger.note_hit());
-            }
-            let most_idle = if pool.family.ledger.is_some() { 1 } else { MOST_IDLE };
-            if outcome.is_ok() && IDLE.with_borrow(Vec::len) < most_idle {
-                IDLE.with_borrow_mut(|idle| idle.push(worker));
-            } else {
-                retire(worker);
-            }
-            outcome
-        });
+    let hired = hire(pool, work.task.number).map_err(|stop| (stop, Trace::default()));
+    let outcome = hired.and_then(|mut worker| {
+        let outcome = attempt(&mut *worker, &work);
+        let context = worker.engine().context();
+        let outcome = outcome.map_err(|(stop, trace)| (context.name_limit(stop), trace));
+        if context.is_polling() {
+            context.step_back();
+        }
+        if !work.task.is_speculative {
+            context.forget_states();
+        }
+        context.confinement.return_fuel();
+        let most_idle = if pool.family.ledger.is_some() { 1 } else { MOST_IDLE };
+        if outcome.is_ok() && IDLE.with_borrow(Vec::len) < most_idle {
+            IDLE.with_borrow_mut(|idle| idle.push(worker));
+        } else {
+            retire(worker);
+        }
+        outcome
+    });
     let Work { task, .. } = { work };
     let ending = match outcome {
         Ok(value) => Ending::Value(value),
@@ -123,7 +121,7 @@ fn hire(pool: &Arc<Pool>, task: u64) -> Result<Box<dyn Worker>, Stop> {
     context.local().actor.set(task);
     if let Some(ledger) = &pool.family.ledger {
         ledger.admit(context.heap());
-        context.heap().charge(stack_bytes).inspect_err(|_| ledger.note_hit())?;
+        context.heap().charge(stack_bytes).map_err(|refusal| context.name_limit(refusal.into()))?;
     }
     Ok(worker)
 }
@@ -150,8 +148,7 @@ fn attempt(worker: &mut dyn Worker, work: &Work) -> Result<Arc<Parcel>, (Stop, T
     let engine = worker.engine();
     while let (Ok(_) | Err((Stop::Panic(_), _)), Some(cleanup)) = (&outcome, engine.module().cleanup) {
         let context = engine.context();
-        context.collect_all();
-        if !context.heap().has_doomed() || context.burn(1).is_err() {
+        if !context.doom_the_rest() || context.burn(1).is_err() {
             break;
         }
         if outcome.is_err() {

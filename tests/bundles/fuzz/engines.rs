@@ -32,9 +32,10 @@ pub fn compare_with_native(zyn: &Zyn, module: &VerifiedModule) -> bool {
     let (program, _) = zyn_aot::compile(module, zyn_aot::Cpu::Portable).unwrap().load().unwrap();
     let native = run(zyn.load_native(&program, arguments(), Output::captured()).unwrap(), module);
     let interpreted = interpret(zyn, module);
-    // The engines have their own addresses, and their own depths of stack.
+    // The engines have their own addresses, their own depths of stack, and their own order of tasks.
     let may_differ = module.imports.iter().any(|import| import.symbol == "$$identity")
         || interpreted.0.panics.iter().any(|panic| panic.message == "stack overflow")
+        || module.imports.iter().any(|import| import.symbol == "$TaskHandle$start")
         // A clock or a random seed makes the interpreter differ from itself.
         || (native != interpreted && interpret(zyn, module) != interpreted);
     assert!(may_differ || native == interpreted, "native: {native:?}\ninterpreted: {interpreted:?}");

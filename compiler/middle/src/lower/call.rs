@@ -44,6 +44,9 @@ impl Builder<'_, '_> {
             let first = self.function.blocks[0].params.len();
             let values = self.add_param(param.ty)?;
             if !param.is_mut {
+                if param.is_own && self.is_owned() {
+                    self.function.moved_params.extend(first..first + values.len());
+                }
                 self.declare(local, values, 0)?;
             } else if function.in_place {
                 self.frame.locals.insert(local, Binding::At(Spot::Values(values)));

@@ -156,6 +156,7 @@ impl Builder<'_, '_> {
             self.condition(guard, chosen, next)?;
             self.enter(chosen)?;
         }
+        self.vacate(arm.body, true)?;
         self.own_scope(arm.body)
     }
 

@@ -44,7 +44,7 @@ struct InterfaceUse {
 impl Lowering<'_> {
     /// The parameters, receiver first, and the result.
     pub fn method_types(&mut self, method: Method) -> (Vec<Param>, Ty) {
-        let plain = |ty| Param { ty, is_mut: false };
+        let plain = |ty| Param { ty, is_mut: false, is_own: false };
         match (method, if let Method::Call(ty) = method { Some(self.kind(ty)) } else { None }) {
             (Method::Call(ty), Some(TyKind::Function(params, result))) => {
                 (std::iter::once(ty).chain(params.iter().copied()).map(plain).collect(), result)
@@ -54,7 +54,7 @@ impl Lowering<'_> {
                 (signature.params, signature.result)
             }
             (Method::Show { interface, .. }, _) => {
-                (vec![plain(interface), Param { ty: Ty::STR, is_mut: true }], Ty::UNIT)
+                (vec![plain(interface), Param { is_mut: true, ..plain(Ty::STR) }], Ty::UNIT)
             }
             _ => (vec![plain(Ty::UNIT)], Ty::UNIT),
         }
@@ -123,7 +123,7 @@ impl Builder<'_, '_> {
         let mut signature =
             Signature { params: Vec::new(), results: self.result_slots(&params[1..], result, false)? };
         for param in &params[1..] {
-            let passing = if param.is_mut { Passing::Owned } else { Passing::Borrowed };
+            let passing = if param.is_mut || param.is_own { Passing::Owned } else { Passing::Borrowed };
             signature.params.extend(self.cx.slot_params(param.ty, passing)?);
         }
         let id = self.cx.new_selector(method, name, signature);

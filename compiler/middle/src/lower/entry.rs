@@ -3,7 +3,7 @@
 //! A global that no function names is a variable of the entry function, and so lives in registers.
 
 use zyn_bytecode::{self as code, Condition, Memory, Slot};
-use zyn_types::{Definition, FunctionId, Global, GlobalId, Instance, Program, Ty, TyKind};
+use zyn_types::{Definition, FunctionId, Global, GlobalId, Instance, Program, Ty, TyKind, Variable};
 
 use super::Lowered;
 use super::builder::{Builder, Frame};
@@ -124,7 +124,9 @@ impl Builder<'_, '_> {
             spot
         } else {
             let spot = self.new_variable(values, ty)?;
-            self.drop_with_scope(0, spot.clone(), ty)?;
+            if !self.only_borrows(Variable::Global(id)) {
+                self.drop_with_scope(0, spot.clone(), ty)?;
+            }
             spot
         };
         self.cx.globals.spots[id.index()] = Some(spot);
@@ -166,9 +168,14 @@ impl Builder<'_, '_> {
         Ok(())
     }
 
+    /// Where a global that is already set lies, if this is the entry.
+    pub fn private_global(&self, id: GlobalId) -> Option<Spot> {
+        self.cx.globals.spots[id.index()].clone().filter(|_| self.function.is_entry)
+    }
+
     pub fn global_spot(&mut self, id: GlobalId) -> Lowered<Spot> {
-        if let (true, Some(spot)) = (self.function.is_entry, &self.cx.globals.spots[id.index()]) {
-            return Ok(spot.clone());
+        if let Some(spot) = self.private_global(id) {
+            return Ok(spot);
         }
         let (flag, spot) = self.shared_global(id)?;
         let (is_set, zero) = (self.value(Op::Load(Location::Global(flag)), &[], Slot::Int), self.int(0));

@@ -17,7 +17,11 @@ impl Builder<'_, '_> {
         let node = &body.exprs[id.index()];
         let ty = self.ty(node.ty);
         self.at(node.span);
+        if let Some(moved) = self.moved_value(id)? {
+            return Ok(moved);
+        }
         let values = deeper(|| self.evaluate(id, node, ty))?;
+        self.vacate(id, false)?;
         if ty == Ty::NEVER {
             return self.unreachable();
         }

@@ -64,6 +64,11 @@ impl Builder<'_, '_> {
                 let spot = self.element(params[0].ty, args[0], args[1], offset);
                 return self.store(&spot, &args[2..]).map(|()| Values::new());
             }
+            Intrinsic::TakeElement => {
+                let offset = self.cx.element_slots(params[0].ty)?.len() - self.cx.layout(result)?.slots.len();
+                let spot = self.element(params[0].ty, args[0], args[1], offset);
+                return self.fetch(&spot, result, |_, location| Op::Take(location));
+            }
             Intrinsic::Push | Intrinsic::Truncate => {
                 let object = self.cx.sequence_type(params[0].ty);
                 let op = if intrinsic == Intrinsic::Push { Op::Push(object) } else { Op::Truncate(object) };

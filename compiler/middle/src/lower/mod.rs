@@ -19,6 +19,7 @@ mod lasting;
 mod layout;
 mod loans;
 mod loops;
+mod moves;
 mod operators;
 mod parts;
 mod pattern;

@@ -10,7 +10,7 @@ use hashbrown::HashSet;
 use smallvec::smallvec;
 use zyn_bytecode::Slot;
 use zyn_types::tree::{ExprId, LocalId};
-use zyn_types::{GlobalId, Ty};
+use zyn_types::{GlobalId, Ty, Variable};
 
 use super::builder::Builder;
 use super::layout::Object;
@@ -87,6 +87,9 @@ impl Builder<'_, '_> {
     }
 
     pub fn hold(&mut self, spot: &Spot, ty: Ty) -> Lowered<()> {
+        if self.holds_nothing() {
+            return Ok(());
+        }
         let mut held = match spot {
             Spot::Memory(_, cell) => cell.clone(),
             _ => self.load(spot, ty)?,
@@ -111,7 +114,7 @@ impl Builder<'_, '_> {
     }
 
     pub fn drop_with_scope(&mut self, depth: usize, spot: Spot, ty: Ty) -> Lowered<()> {
-        if self.cx.is_drop_observed(ty)? {
+        if self.is_kept(ty)? {
             self.scopes[depth].push(Duty::Drop(spot, ty));
         }
         Ok(())
@@ -119,9 +122,11 @@ impl Builder<'_, '_> {
 
     /// Makes values last to the end of the innermost scope.
     pub fn temporary(&mut self, of: Option<ExprId>, values: &Values, ty: Ty) -> Lowered<()> {
-        if self.cx.is_drop_observed(ty)? && values.iter().any(|&value| self.function.is_counted(value)) {
+        if self.is_kept(ty)? && values.iter().any(|&value| self.function.is_counted(value)) {
             let depth = self.scopes.len() - 1;
-            self.scopes[depth].push(Duty::Temporary(of, values.clone(), ty));
+            let held =
+                if of.is_some_and(|expr| self.is_unheld(expr)) { Values::new() } else { values.clone() };
+            self.scopes[depth].push(Duty::Temporary(of, held, ty));
         }
         Ok(())
     }
@@ -152,7 +157,7 @@ impl Builder<'_, '_> {
             let cell_type = self.cx.object_type(Object::Cell(ty));
             let cell = self.value(Op::New(cell_type), &values, Slot::Ref(cell_type));
             Spot::Memory(Location::Field(cell_type, 0), smallvec![cell])
-        } else if is_mut {
+        } else if is_mut || !is_captured && self.is_ever_vacated(id) {
             self.new_variable(&values, ty)?
         } else {
             Spot::Values(values)
@@ -163,7 +168,7 @@ impl Builder<'_, '_> {
 
     pub fn declare(&mut self, id: LocalId, values: Values, depth: usize) -> Lowered<()> {
         let (spot, ty) = self.bind(id, values)?;
-        self.drop_with_scope(depth, spot, ty)
+        if self.only_borrows(Variable::Local(id)) { Ok(()) } else { self.drop_with_scope(depth, spot, ty) }
     }
 
     pub fn binding(&self, id: LocalId) -> Lowered<Binding> {

@@ -4,7 +4,7 @@
 //! Each class of memory has a version that changes at every write, and a load's number includes it.
 
 use hashbrown::HashMap;
-use zyn_bytecode::{Condition, Slot, TypeId};
+use zyn_bytecode::{Condition, Memory, ObjectKind, Slot, TypeId};
 
 use super::effects::Effects;
 use super::fold;
@@ -143,6 +143,12 @@ impl Numbering<'_> {
         }
     }
 
+    /// To use such a reference after it has been stored would take a count, and to load it again does not.
+    fn has_one_owner(&self, slot: Slot) -> bool {
+        self.unit.memory == Memory::Owned
+            && matches!(slot, Slot::Ref(ty) if matches!(self.unit.types[ty.index()].kind, ObjectKind::Instance | ObjectKind::Finalized))
+    }
+
     fn key(&self, op: Op, args: &[Value]) -> Key {
         let version = self.effects.changing_input(op).map_or(0, |class| self.versions[class.bucket()]);
         Key { op, args: [args.first().copied(), args.get(1).copied()], version }
@@ -273,7 +279,9 @@ impl Numbering<'_> {
                 self.known[after.index()] = Known::CopyOf(before, self.clock);
             }
             self.advance(self.effects.written_buckets(inst.op));
-            self.remember(Op::Load(location), operands, after);
+            if !matches!(inst.op, Op::Store(_)) || !self.has_one_owner(function.slot(after)) {
+                self.remember(Op::Load(location), operands, after);
+            }
             return Some(inst);
         }
         self.advance(self.effects.written_buckets(inst.op));
