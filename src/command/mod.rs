@@ -68,6 +68,9 @@ fn execute(zyn: &Zyn, command: Command) -> Step<u8> {
         Command::Build(Build { target: Target::Mlog, file, output, compiler, game, .. }) => {
             mlog::build(zyn, &file, output, compiler.options(), &game)
         }
+        Command::Build(Build { game, .. }) if game.game_build.is_some() || !game.allow.is_empty() => {
+            Err(error(REFUSED, "`--game-build` and `--allow` need `--target mlog`"))
+        }
         Command::Build(request) => native::build(zyn, request),
         Command::Check { files, json, compiler, .. } => {
             let options = Options { advise: true, ..compiler.options() };
