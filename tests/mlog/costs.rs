@@ -32,10 +32,9 @@ fn an_access_takes_the_steps_that_the_manual_gives() {
             lens[1..].iter().enumerate().map(|(at, len)| format!("external let mut a{at}: [i64; {len}]\n"));
         earlier.collect::<String>() + &format!("external let mut xs: [i64; {}]", lens[0])
     };
-    let cases: [(&str, &[u64], bool, &str, f64); 10] = [
+    let cases: [(&str, &[u64], bool, &str, f64); 9] = [
         ("bank1", &[100], false, "heap", 1.0),
         ("bank1", &[100, 5], false, "heap", 2.0),
-        ("(cell1, cell2)", &[40, 40, 40], false, "split", 3.0),
         ("(bank1, bank2)", &[1000], false, "large", 3.0),
         ("(bank1 .. bank3)", &[1500], false, "large", 4.0),
         ("(bank1 .. bank4)", &[2048], false, "large", 4.0),
@@ -50,6 +49,9 @@ fn an_access_takes_the_steps_that_the_manual_gives() {
         // What happens once, outside the loop, differs a little.
         assert!(kind == expected_kind && steps <= most + 0.05, "{heap}, {lens:?}: {kind} takes {steps}");
     }
+    let split = "let mut xs = [turn; 40]\nxs[turn] = 1";
+    let (steps, kind) = access("(cell1[40..64], cell2[44..64])", split, 40, false, "");
+    assert!(kind == "split" && steps <= 3.05, "{kind} takes {steps}");
     for (len, most) in [(3, 2.0), (50, 4.0)] {
         let array = format!("internal let mut xs: [i64; {len}]\nxs[turn] = 1");
         let (steps, kind) = access("bank1", &array, len, false, "");

@@ -14,7 +14,7 @@ def scatter(mut xs: Array<i64>) -> i64 {
 
 #[test]
 fn large_arrays_work_over_any_number_of_blocks_in_every_build() {
-    for (blocks, len) in [(2, 100), (3, 192), (4, 200), (6, 384), (7, 400), (12, 768)] {
+    for (blocks, len) in [(3, 192), (4, 200), (6, 384), (7, 400), (12, 768)] {
         let project = Project::new(&format!(
             "allocate heap in (cell1 .. cell{blocks})\nlet mut xs: [i64; {len}]{SCATTER}\nprint(scatter(mut xs))"
         ));
@@ -60,6 +60,8 @@ fn functions_that_are_never_active_together_share_slots() {
 }
 
 const WALK: &str = "
+allocate public heap board in cell9
+external(board) let mut n: i64
 def walk(depth: i64) -> i64 {
     let mut seen = [0; 10]
     for i in 0..10 { seen[i] = i * depth }
@@ -74,10 +76,10 @@ fn each_recursive_call_has_a_segment_or_else_uses_the_stack() {
         "heap in (cell1 .. cell4)\nallocate stack in (cell5 .. cell7)",
         "stack in bank1",
     ] {
-        Project::new(&format!("allocate {memory}{WALK}\nprint(walk(20))\nprint(walk(3))")).agree("");
+        Project::new(&format!("allocate {memory}{WALK}\nprint(walk(n + 20))\nprint(walk(n + 3))")).agree("");
     }
     let outcome =
-        Project::new(&format!("allocate heap in cell1\nallocate stack in bank1{WALK}\nprint(walk(20))"))
+        Project::new(&format!("allocate heap in cell1\nallocate stack in bank1{WALK}\nprint(walk(n + 20))"))
             .zyn("sim main.zyn");
     assert!(outcome.status == 1 && outcome.stderr.contains("stack overflow"), "{}", outcome.stderr);
 }

@@ -23,7 +23,7 @@ fn what_needs_a_heap_of_objects() {
         "",
         "holds itself",
     );
-    refused("let k = n\nlet fs = [|x: i64| x + k, |x: i64| x * k]; print(fs[n](1))", "", "closure");
+    refused("def f(k: i64) -> i64 { [|x: i64| x + k, |x: i64| x * k][k](1) }; print(f(n))", "", "closure");
 }
 
 #[test]
@@ -46,7 +46,7 @@ fn work_on_texts() {
     refused("print(f\"{n as f64:.2}\")", "", "width or precision");
     refused("let s = [\"\\\"\", \"a\", \"b\", \"c\"]; print(s[n])", "", "not keep or compare");
     refused("print(\"\\\"\")", "--game-build 146", "needs build 150");
-    refused("external let mut name: str", "--game-build 150", "build 160");
+    refused("external let mut name = \"a\"", "--game-build 150", "build 160");
 }
 
 #[test]

@@ -83,6 +83,7 @@ fn texts_may_be_put_together_before_they_are_printed() {
 
 #[test]
 fn arrays_are_values() {
+    agree("print([n, 2].map(|k| k + 1), [n].map(|k| k - 1), [n, 2, 3].filter(|k| k > n))");
     agree(
         "let mut a = [n, 1, 2, 3, 4, 5, 6, 7, 8, 9]\nlet mut b = a\nb[n] = 50\n\
          for _ in 0..n + 3 { for i in 0..10 { b[i] = a[i] + a[9 - i] + i }; (a, b) = (b, a) }\nprint(a, b)",

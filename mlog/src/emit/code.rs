@@ -229,8 +229,8 @@ impl Writer<'_> {
             _ => return Ok(()),
         };
         self.line(text);
-        let can_grow =
-            matches!(inst.op, Op::Int(Calc::Add | Calc::Sub | Calc::Mul | Calc::Shl | Calc::Named(_)));
+        // An end of `i64` may pass through `min` and `max`, as the start of a search.
+        let can_grow = matches!(inst.op, Op::Int(calc) if !matches!(calc, Calc::Min | Calc::Max));
         self.code.origins.last_mut().into_iter().for_each(|origin| origin.gives_integer = can_grow);
         Ok(())
     }

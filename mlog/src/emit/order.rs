@@ -5,6 +5,8 @@ use crate::ir::{BlockId, Calls, ENTRY, Exit, Function, Graph, Program};
 const LARGEST_COPIED: usize = 12;
 /// A jump that is taken less often than this is left.
 const LEAST_FREQUENCY: f64 = 1.0;
+/// Favours even one of many arms in a loop over code that runs once.
+const IN_LOOP: f64 = 4.0;
 const MOST_GROWTH: usize = 200;
 
 /// Chains blocks along the edges that would cost the most as jumps.
@@ -60,7 +62,11 @@ pub fn copy_over_jumps(program: &mut Program, orders: &mut [Vec<BlockId>], room:
         let graph = Graph::of(function);
         order
             .iter()
-            .map(|&block| Weighed { block, frequency: frequencies[block], odds: graph.odds(function, block) })
+            .map(|&block| Weighed {
+                block,
+                frequency: frequencies[block] * if graph.depth(block) > 0 { IN_LOOP } else { 1.0 },
+                odds: graph.odds(function, block),
+            })
             .collect()
     };
     let mut all: Vec<Vec<Weighed>> =

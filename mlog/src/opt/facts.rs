@@ -128,10 +128,8 @@ impl Pass<'_> {
 
     /// False if the instruction is not needed.
     fn inst(&self, function: FunctionId, inst: &mut Inst, facts: &mut Facts) -> bool {
-        let is_unused =
-            |inst: &Inst, at: usize| inst.args[at].var().is_some_and(|var| !self.used.contains(var));
         if let Op::Check(guard) = inst.op {
-            return self.check(guard, inst, facts, is_unused);
+            return self.check(guard, inst, facts);
         }
         inst.inputs_mut().for_each(|arg| *arg = facts.original(*arg));
         self.simplify(inst, facts);
@@ -168,18 +166,15 @@ impl Pass<'_> {
         true
     }
 
-    /// A check must cost nothing, so it goes when nothing else needs what it tests.
-    fn check(
-        &self,
-        guard: Guard,
-        inst: &mut Inst,
-        facts: &Facts,
-        is_unused: impl Fn(&Inst, usize) -> bool,
-    ) -> bool {
-        if inst.args.is_empty() {
-            return true;
-        }
-        let was_unused = is_unused(inst, 0) || guard == Guard::Index && is_unused(inst, 2);
+    /// A check should cost nothing, so it goes when nothing else needs what it tests. Only an index or a divisor is
+    /// worked out for its check alone, which happens only where the access or the division has proved idle.
+    fn check(&self, guard: Guard, inst: &mut Inst, facts: &Facts) -> bool {
+        let tested = match guard {
+            Guard::Index => inst.args[2].var(),
+            Guard::Within(_) | Guard::NotNull(_) => inst.args[0].var(),
+            Guard::Divisor | Guard::Unspecified(_) | Guard::Panic => None,
+        };
+        let was_unused = tested.is_some_and(|var| !self.used.contains(var));
         let before = inst.args.clone();
         inst.args.iter_mut().for_each(|arg| *arg = facts.original(*arg));
         if guard == Guard::Index

@@ -60,7 +60,10 @@ fn only_target(state: &State, exit: &Exit) -> Option<BlockId> {
 fn fold_block(program: &mut Program, ranges: &Ranges, mut state: State, block: &mut Block) {
     let constant = |state: &State, arg: &mut Val| *arg = state.get(*arg).constant().unwrap_or(*arg);
     for mut inst in std::mem::take(&mut block.insts) {
-        inst.inputs_mut().for_each(|arg| constant(&state, arg));
+        // A copy is free if it can be coalesced, and it shows how a loop counts.
+        if inst.op != Op::Set {
+            inst.inputs_mut().for_each(|arg| constant(&state, arg));
+        }
         if is_redundant(&state, &inst) {
             continue;
         }
@@ -127,7 +130,9 @@ fn at(elements: &[Val], index: Val) -> Option<&Val> {
 
 /// What the instruction gives, if that needs no work.
 fn plain_value(program: &mut Program, state: &State, inst: &Inst) -> Option<Val> {
-    if let Some(constant) = result(state, inst).constant().filter(|_| inst.is_arithmetic()) {
+    if let Some(constant) =
+        result(state, inst).constant().filter(|_| inst.is_arithmetic() && inst.op != Op::Set)
+    {
         return Some(constant);
     }
     let decide = |cond, a: Val, b: Val| Known::decide(cond, state.get(a), state.get(b));

@@ -17,15 +17,19 @@ struct Flattened {
     values: usize,
 }
 
+pub fn inexact(int: i64) -> Problem {
+    Problem::new(format!("a processor cannot hold the integer {int}"), None)
+        .hint("its numbers are floats, in which integers are exact up to 2^53")
+}
+
 impl Unit<'_> {
     /// The value of an operand that is no register and no array.
     pub fn immediate(&self, program: &mut Program, operand: Operand) -> Result<Val, Problem> {
         match operand {
             Operand::Int(int) => {
-                // The ends of `i64` are near enough, as the first value of a search for an extreme.
+                // `i64.MAX` passes, rounded up, as it is often the first value of a search for the least.
                 if int.unsigned_abs() > EXACT_INTEGERS as u64 && int as f64 as i64 != int {
-                    return Err(Problem::new(format!("a processor cannot hold the integer {int}"), None)
-                        .hint("its numbers are floats, in which integers are exact up to 2^53"));
+                    return Err(inexact(int));
                 }
                 Ok(Val::num(int as f64))
             }

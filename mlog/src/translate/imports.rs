@@ -197,7 +197,7 @@ fn missing(owner: &str, name: &str) -> Problem {
             "a processor cannot format to a width or precision".to_owned(),
             "print the plain value, after rounding it if need be",
         ),
-        ("random", _)
+        ("random" | "Rng", _)
         | ("", "shared_state" | "draw_bits" | "draw_between" | "draw_fraction" | "draw_normal") => (
             "`random` needs integers of 64 bits, which a processor lacks".to_owned(),
             "use the game's own: `logic.raw(\"op rand r 10\")`, and then `logic.get(\"r\")`",

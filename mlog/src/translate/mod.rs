@@ -176,9 +176,10 @@ fn refuse_type(module: &Module, ty: TypeId) -> Problem {
         Instance | Finalized => {
             (format!("`{name}`, which is kept by reference"), "use a value struct, or an index into an array")
         }
-        _ if !methods.is_empty() => {
-            (format!("`{name}` behind an interface"), "use an enum or a generic function")
-        }
+        _ if !methods.is_empty() => (
+            format!("`{}` behind an interface", name.trim_start_matches("box ")),
+            "use an enum or a generic function",
+        ),
         _ => (format!("`{name}`, which is boxed because it holds itself"), "link by index into an array"),
     };
     Problem::new(format!("a processor cannot allocate, so it cannot hold {what}"), None).hint(hint)

@@ -3,6 +3,7 @@
 use zyn_bytecode::{Condition, FloatOp, IntOp, Operand, Reg, UnaryOp};
 
 use super::NULL_LENGTH;
+use super::constants::inexact;
 use super::flow::{Held, Translator};
 use crate::Problem;
 use crate::ir::{BlockId, Builder, Calc, Cond, Exit, Guard, Op, Val};
@@ -45,6 +46,9 @@ impl Translator<'_, '_> {
     }
 
     pub fn int(&mut self, op: IntOp, a: Operand, b: Operand) -> Result<Val, Problem> {
+        if !matches!(op, IntOp::Min | IntOp::Max) && [a, b].contains(&Operand::Int(i64::MAX)) {
+            return Err(inexact(i64::MAX));
+        }
         let (a, b) = (self.scalar(a)?, self.scalar(b)?);
         match op {
             IntOp::Div | IntOp::Rem => self.out.effect(Op::Check(Guard::Divisor), &[b]),
