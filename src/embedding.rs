@@ -9,6 +9,10 @@ use zyn_embed::{Arguments, Closure, Error, Instance};
 
 use crate::{Failure, Options, Output, Permission, Purpose, VerifiedModule, Zyn, read_source};
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct Manual;
+
 /// A compiled script. Clones share it, and any thread may make instances of it.
 #[derive(Clone, Debug)]
 pub struct Script {

@@ -1,16 +1,14 @@
 //! Compiles and runs Zyn. This is the one place that joins the compiler, the library and the engines.
 //!
 //! ```
-//! use zyn::{Options, Output, Zyn};
+//! use zyn::{Output, Zyn};
 //!
 //! let zyn = Zyn::new();
-//! let (module, report) = zyn.compile("sum.zyn".into(), "print(1 + 2)".into(), Options::default());
-//! assert_eq!(report.render(false), "");
-//! let module = module?;
-//! let mut vm = zyn.load(&module, Vec::new(), Output::captured())?;
-//! assert_eq!(vm.run().status, 0);
-//! assert_eq!(vm.output().take(), "3\n");
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! let script = zyn.compile_script("sum.zyn", "pub def add(a: i64, b: i64) { a + b }")?;
+//! let mut instance = zyn.instantiate(&script, Output::standard())?;
+//! let add = instance.function::<(i64, i64), i64>("add")?;
+//! assert_eq!(add.call(&mut instance, (1, 2))?, 3);
+//! # Ok::<(), zyn::Error>(())
 //! ```
 #![deny(unsafe_code)]
 

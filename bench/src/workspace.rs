@@ -28,8 +28,11 @@ pub fn write_script(name: &str, text: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// Builds `zyn` in release mode and gives its path.
+/// Builds `zyn` in release mode and gives its path, unless `ZYN_BENCH_BINARY` names another.
 pub fn build_zyn() -> Result<PathBuf> {
+    if let Some(path) = std::env::var_os("ZYN_BENCH_BINARY") {
+        return Ok(std::path::absolute(path)?);
+    }
     run_build(
         Command::new(env!("CARGO"))
             .args(["build", "--release", "--package", "zyn", "--manifest-path"])

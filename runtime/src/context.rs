@@ -21,7 +21,7 @@ pub struct Context {
     pub(crate) confinement: Confinement,
     pub(crate) tasks: Tasks,
     args: Vec<String>,
-    output: Output,
+    pub(crate) output: Output,
     stop: Cell<Option<Stop>>,
     states: RefCell<Vec<Rc<dyn Any>>>,
 }
@@ -110,7 +110,8 @@ impl Context {
         self.globals[global.index()].as_ptr()
     }
 
-    pub fn replace_output(&mut self, output: Output) -> Output {
+    pub fn replace_output(&mut self, mut output: Output) -> Output {
+        output.limit = self.output.limit;
         std::mem::replace(&mut self.output, output)
     }
 

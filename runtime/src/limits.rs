@@ -124,6 +124,7 @@ impl Context {
     pub fn confine(&mut self, terms: Terms) {
         if let Some(bytes) = terms.max_memory {
             self.heap().set_limit(bytes);
+            self.output.limit = bytes;
         }
         self.confinement = Confinement { tank: Cell::new(0), terms };
     }

@@ -15,6 +15,8 @@ pub struct Output {
     /// What has not been flushed yet, or everything if it is captured.
     text: RefCell<String>,
     errors: RefCell<String>,
+    /// The most that may be captured and not yet taken.
+    pub(crate) limit: usize,
     /// Where everything goes instead while there are tasks.
     outlet: RefCell<Option<Arc<Outlet>>>,
 }
@@ -33,6 +35,7 @@ impl Output {
             is_terminal: LazyCell::new(|| io::stdout().is_terminal()),
             text: RefCell::default(),
             errors: RefCell::default(),
+            limit: usize::MAX,
             outlet: RefCell::default(),
         }
     }
@@ -46,7 +49,7 @@ impl Output {
     }
 
     pub(crate) fn share(&self, ending: Arc<OnceLock<Stop>>) -> Arc<Outlet> {
-        let output = Output { captures: self.captures, ..Output::standard() };
+        let output = Output { captures: self.captures, limit: self.limit, ..Output::standard() };
         output.trade_text(self);
         self.outlet.borrow_mut().insert(Arc::new(Outlet { output: Mutex::new(output), ending })).clone()
     }
@@ -88,7 +91,7 @@ impl Output {
                 return send(io::stdout(), text);
             }
         }
-        keep(&self.text, text)?;
+        self.keep(&self.text, text)?;
         if !self.captures && *self.is_terminal && text.contains('\n') { self.flush() } else { Ok(()) }
     }
 
@@ -98,7 +101,7 @@ impl Output {
             return written;
         }
         if self.captures {
-            return keep(&self.errors, text);
+            return self.keep(&self.errors, text);
         }
         self.flush()?;
         send(io::stderr(), text)
@@ -135,13 +138,16 @@ impl Output {
     pub fn take_errors(&self) -> String {
         self.errors.take()
     }
-}
 
-fn keep(buffer: &RefCell<String>, text: &str) -> Result<(), Stop> {
-    let mut buffer = buffer.borrow_mut();
-    buffer.try_reserve(text.len()).map_err(|_| OutOfMemory)?;
-    buffer.push_str(text);
-    Ok(())
+    fn keep(&self, buffer: &RefCell<String>, text: &str) -> Result<(), Stop> {
+        let mut buffer = buffer.borrow_mut();
+        if self.captures && buffer.len() + text.len() > self.limit {
+            return Err(OutOfMemory.into());
+        }
+        buffer.try_reserve(text.len()).map_err(|_| OutOfMemory)?;
+        buffer.push_str(text);
+        Ok(())
+    }
 }
 
 fn send(mut stream: impl Write, text: &str) -> Result<(), Stop> {

@@ -113,7 +113,9 @@ pub const HOARDS: &str =
 fn memory_is_limited_and_free_again_afterwards() {
     let mut zyn = Zyn::new();
     zyn.set_max_memory(Some(2 << 20)).allow(zyn::Permission::Fs);
-    for body in GREEDY.into_iter().chain(["print(fs.read(\"/dev/zero\"))"]) {
+    for body in
+        GREEDY.into_iter().chain(["print(fs.read(\"/dev/zero\"))", "loop { print(\"a\".repeat(999)) }"])
+    {
         let mut script = instance(&zyn, &format!("{HOARDS}\n{USABLE}\npub def f() {{ {body} }}"));
         assert_stops_and_goes_on(&mut script, Limit::Memory, " is 2 MiB");
         assert!(script.memory_used() <= 2 << 20);
@@ -130,4 +132,33 @@ fn copies_for_the_host_count_against_the_limit() {
     assert!(matches!(call::<(), Vec<String>>(&mut script, "many", ()), Err(Error::Limit(Limit::Memory, _))));
     assert_fails(call::<(String,), i64>(&mut script, "size", (&"a".repeat(2 << 20),)), "the limit is 1 MiB");
     assert_eq!(call::<(String,), i64>(&mut script, "size", ("abc",)), Ok(3));
+}
+
+#[test]
+fn tasks_share_the_limits_and_the_closures() {
+    let mut zyn = Zyn::new();
+    zyn.set_fuel(Some(2_000_000)).set_max_memory(Some(8 << 20)).register("double", |n: i64| 2 * n).unwrap();
+    let with_task = |zyn: &Zyn, body| {
+        instance(zyn, &format!("{USABLE}\ndef job() {{ {body} }}\npub def f() {{ await async job() }}"))
+    };
+    assert_stops_and_goes_on(&mut with_task(&zyn, ENDLESS[0]), Limit::Fuel, "out of fuel");
+    assert_stops_and_goes_on(&mut with_task(&zyn, GREEDY[1]), Limit::Memory, "the limit is 8 MiB");
+    assert_stops_and_goes_on(
+        &mut with_task(&zyn, "print(os.env(\"A\"))"),
+        Limit::Permission(zyn::Permission::Env),
+        "`env`",
+    );
+    assert_eq!(run(&zyn, "def job(n: i64) { double(n) }\nprint(await async job(4))"), Ok("8\n".into()));
+    assert_stops_and_goes_on(
+        &mut with_task(zyn.set_fuel(Some(200)), "let _next = async job()"),
+        Limit::Fuel,
+        "out of fuel",
+    );
+
+    let (mut zyn, (sender, started)) = (Zyn::new(), mpsc::channel());
+    let mut script =
+        with_task(zyn.register("started", move || sender.send(()).unwrap()).unwrap(), "started(); loop {}");
+    let handle = script.interrupt_handle();
+    thread::spawn(move || started.recv().map(|()| handle.interrupt()));
+    assert_stops_and_goes_on(&mut script, Limit::Interrupt, "interrupted");
 }

@@ -226,6 +226,8 @@ impl Context {
     /// `is_speculative` or hears of its panic, unless by awaiting it.
     pub fn start_task(&self, job: &Object, is_speculative: bool) -> Result<TaskHandle, Stop> {
         self.check_interrupt()?;
+        // A task that only starts others makes no call and has no loop.
+        self.burn(1)?;
         let pool = self.pool()?;
         let function = worker::body_of(pool.blueprint.module(), job.require_type()?)?;
         let job = self.pack(job)?;

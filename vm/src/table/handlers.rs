@@ -179,8 +179,18 @@ type Arguments = (
     Then4<Word<Move>, Copy, Copy, Pass>,
 );
 
+/// How the code that leads to a call often starts.
+type AfterToll = (
+    Do<(Add, Sub), Reg, Imm>,
+    Then<Do<(Add, Sub), Reg, Imm>, Decide>,
+    Then3<Temp<Do<(Add, Sub), Reg, Imm>>, Do<Move, Acc>, Do<Call>>,
+    Then<Holder, Do<Load>>,
+    Pass,
+);
+
 type Calls = (
     Then<Arguments, Do<(Call, CallNative)>>,
+    Then<Do<Toll>, AfterToll>,
     Then<(Copy, Then<Word<Move>, Pass>), Do<CallMethod, Reg2>>,
     Then3<Temp<Do<(Add, Sub), Reg, Imm>>, Do<Move, Acc>, Do<Call>>,
     Then<Temp<(Chained<Add>, Fresh<Add>)>, Do<Return, Acc>>,
