@@ -27,7 +27,7 @@ fn run(folder: &Path, line: &str) -> String {
 #[test]
 fn each_program_prints_what_it_says() {
     let folder = tempfile::tempdir().unwrap();
-    for name in ["tour", "language", "streams", "tasks", "owned", "system", "testing"] {
+    for name in ["tour", "language", "streams", "tasks", "owned", "system", "testing", "processors"] {
         let page = page(&format!("docs/{name}.md"));
         assert!(!blocks(&page, "zyn").is_empty());
         for block in blocks(&page, "zyn") {

@@ -11,4 +11,4 @@ pub const SELECT_BUILD: u32 = 150;
 pub const OBJECTS_IN_MEMORY_BUILD: u32 = 160;
 
 /// A program that is larger than this before optimisation is refused without trying.
-pub const UNOPTIMISED_INSTRUCTIONS: usize = 20_000;
+pub const UNOPTIMISED_INSTRUCTIONS: usize = 6000;

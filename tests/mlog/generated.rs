@@ -19,7 +19,10 @@ fn random_programs_agree_with_the_vm_under_random_heaps() {
         let flags = ["", "", "-O0", "--game-build 150", "--game-build 146"][seed as usize % 5];
         let expected = project.succeed("main.zyn").stdout;
         let outcome = project.zyn(&format!("sim --ticks 10000000 main.zyn {flags}"));
-        if outcome.status == 2 && outcome.stderr.contains("the code is too large") {
+        if ["the code is too large", "the arrays of one more call"]
+            .iter()
+            .any(|full| outcome.stderr.contains(full))
+        {
             continue;
         }
         compared += 1;

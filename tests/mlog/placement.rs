@@ -59,6 +59,19 @@ fn functions_that_are_never_active_together_share_slots() {
     assert_ne!(placed(&report, "f_xs")["parts"], placed(&report, "h_xs")["parts"]);
 }
 
+#[test]
+fn top_level_arrays_keep_their_own_slots_and_names() {
+    let source = format!(
+        "allocate heap in bank1{SCATTER}\nlet mut xs = [0; 9]; print(scatter(mut xs)); let mut ys = [0; 9]; print(scatter(mut ys))\n\
+         let mut zs: [i64; 9]\nprint(scatter(mut zs))"
+    );
+    let report = Project::new(&source).agree("");
+    let mut starts =
+        ["xs", "ys", "zs"].map(|name| placed(&report, name)["parts"][0]["start"].as_u64().unwrap());
+    starts.sort();
+    assert_eq!(starts, [0, 9, 18]);
+}
+
 const WALK: &str = "
 allocate public heap board in cell9
 external(board) let mut n: i64

@@ -98,6 +98,7 @@ fn more_than_the_buffer_or_the_processor_holds() {
             "n = 1; ".repeat(count)
         ))
     };
+    assert!(writes(7000).refusal("").contains("far more"));
     assert_eq!(writes(999).mlog("").lines().count(), 1000);
     assert!(writes(1000).refusal("").contains("this needs 1001"));
 }

@@ -83,6 +83,7 @@ fn texts_may_be_put_together_before_they_are_printed() {
 
 #[test]
 fn arrays_are_values() {
+    agree("let mut xs = [(5, n), (3, 1), (5, 2), (n, 3), (3, 4)]\nxs.sort_by(|pair| pair.0)\nprint(xs)");
     agree("print([n, 2].map(|k| k + 1), [n].map(|k| k - 1), [n, 2, 3].filter(|k| k > n))");
     agree(
         "let mut a = [n, 1, 2, 3, 4, 5, 6, 7, 8, 9]\nlet mut b = a\nb[n] = 50\n\
@@ -131,6 +132,7 @@ fn the_simulator_finds_what_the_code_does_not_check() {
         ("let mut xs = [0; 3]; print(xs[n - 1])", "index"),
         ("let mut xs: [i64; 9]; xs[n] = 1; print(xs[n + 1])", "xs"),
         ("let mut xs: [i64; 9]; xs[0] = n; print(xs[1])", "xs"),
+        ("def f(k: i64) -> i64 { 1 + f(k + 1) }; print(f(n))", "stack overflow"),
         ("print(7 / n)", "zero"),
         ("print((n + 4294967296) * 4294967296)", "2^53"),
         ("assert_eq(n, 1)", "0 != 1"),

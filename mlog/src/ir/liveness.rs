@@ -39,6 +39,10 @@ impl Vars {
         grows
     }
 
+    pub fn meets(&self, other: &Vars) -> bool {
+        !self.0.is_disjoint(&other.0)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Var> {
         self.0.ones().map(Var)
     }
@@ -55,6 +59,12 @@ impl Vars {
         let mut rest = self.clone();
         rest.0.difference_with(&other.0);
         rest
+    }
+}
+
+impl FromIterator<Var> for Vars {
+    fn from_iter<I: IntoIterator<Item = Var>>(vars: I) -> Vars {
+        Vars(vars.into_iter().map(|var| var.0).collect())
     }
 }
 

@@ -259,7 +259,7 @@ fn take_segment_for_each_call(program: &mut Program, array: &Array, cursor: &Cur
     // The start of the program may mention it too, and comes first.
     let Some(function) = program.function_ids().into_iter().rfind(has_array) else { return };
     let (count, size) = (program.functions[function].blocks.len(), array.slots());
-    let mut out = Builder::new(program, function, array.site);
+    let mut out = Builder::new(program, function, array.made_at);
     for block in 0..count {
         out.block = block;
         if out.current().exit == Exit::Return {

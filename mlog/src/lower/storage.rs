@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use zyn_bytecode::Module;
-use zyn_bytecode::placement::Storage;
+use zyn_bytecode::placement::{ArrayName, Storage};
+use zyn_bytecode::{Module, SiteId};
 use zyn_layout::weight;
 
 use crate::Problem;
@@ -22,7 +22,9 @@ pub struct Array {
     pub var: Var,
     pub info: Rc<ArrayInfo>,
     pub name: Option<String>,
+    /// Of its variable, if it has one.
     pub site: Site,
+    pub made_at: Site,
     pub declaration: Option<usize>,
     /// The room for each level.
     pub lens: Vec<usize>,
@@ -101,7 +103,18 @@ pub fn gather(module: &Module, program: &mut Program) -> Result<Arrays, Problem>
         let (lens, is_local) = (vec![0; info.levels], !info.is_global);
         arrays.insert(
             var,
-            Array { var, info, name, site, declaration, lens, indexed: 0, is_local, is_per_call },
+            Array {
+                var,
+                info,
+                name,
+                site,
+                made_at: None,
+                declaration,
+                lens,
+                indexed: 0,
+                is_local,
+                is_per_call,
+            },
         );
     }
     measure(program, &mut arrays)?;
@@ -168,39 +181,38 @@ fn measure(program: &Program, arrays: &mut BTreeMap<Var, Array>) -> Result<(), P
     Ok(())
 }
 
-/// An array is named after the variable that is declared on the line where it is made.
+/// An array is named after the variable whose initialiser starts last before the place where it is made.
 fn name(module: &Module, program: &Program, arrays: &mut BTreeMap<Var, Array>) {
-    let line =
-        |site: zyn_bytecode::SiteId| (module.sites[site.index()].file, module.sites[site.index()].line);
-    let mut makers: Vec<_> =
-        program.insts().filter(|inst| matches!(inst.op, Op::New | Op::Table(_) | Op::Copy)).collect();
+    let is_maker = |inst: &&Inst| matches!(inst.op, Op::New | Op::Declare(_) | Op::Table(_) | Op::Copy);
+    let mut makers: Vec<_> = program.insts().filter(is_maker).collect();
     // What is made first on a line is a part of what is made last.
     makers.reverse();
     makers.sort_by_key(|inst| inst.op == Op::Copy);
-    let mut taken = BTreeMap::new();
+    let mut levels_named = BTreeMap::new();
     for inst in makers {
-        let Some(array) = inst.dst.and_then(|dst| arrays.get_mut(&dst)).filter(|array| array.name.is_none())
-        else {
-            continue;
-        };
-        let names = module.placement.array_names.iter().enumerate();
-        let mut found = names.filter(|(_, named)| match inst.op {
-            Op::Table(table) => named.constant == Some(program.tables[table].constant),
-            _ => inst.site.map(line) == Some(line(named.site)),
-        });
+        let Some(array) = inst.dst.and_then(|dst| arrays.get_mut(&dst)) else { continue };
+        array.made_at = array.made_at.or(inst.site);
         array.site = array.site.or(inst.site);
+        let is_its_name = |named: &&ArrayName| match (inst.op, inst.site) {
+            (Op::Table(table), _) => named.constant == Some(program.tables[table].constant),
+            (_, site) => site.is_some_and(|site| {
+                let [made, start] = [site, named.site].map(|site| module.sites[site.index()]);
+                (start.file, start.line) == (made.file, made.line) && start.column <= made.column
+            }),
+        };
+        let names = module.placement.array_names.iter().filter(is_its_name);
         // A function that is inlined twice gives one name to two arrays of one shape.
-        if let Some((_, named)) =
-            found.find(|(index, _)| *taken.entry(*index).or_insert(array.info.levels) == array.info.levels)
+        if let Some(named) = names.max_by_key(|named| module.sites[named.site.index()].column)
+            && array.name.is_none()
+            && *levels_named.entry(named.site).or_insert(array.info.levels) == array.info.levels
         {
             (array.name, array.site) = (Some(named.name.clone()), Some(named.site));
         }
     }
-    let top_level = &module.functions[module.entry.index()].name;
+    let function = |site: SiteId| &module.texts[module.sites[site.index()].function.index()];
     for array in arrays.values_mut().filter(|array| array.name.is_some()) {
-        array.is_local &= array
-            .site
-            .is_some_and(|site| module.texts[module.sites[site.index()].function.index()] != *top_level);
+        array.is_local &=
+            array.made_at.is_some_and(|site| *function(site) != module.functions[module.entry.index()].name);
     }
 }
 

@@ -125,9 +125,10 @@ impl Classes {
     /// Whether no write to one of these would be seen through another. With `across_calls`, they would have one
     /// place for all calls, and not one for each.
     pub fn can_share(&self, vars: &[Var], across_calls: bool) -> bool {
-        let has_any = |set: &Vars| vars.iter().any(|&var| set.contains(var));
+        let set: Vars = vars.iter().copied().collect();
+        let has_any = |other: &Vars| set.meets(other);
         vars.iter().flat_map(|var| &self.writes[var.0]).all(|write| {
-            write.source.is_some_and(|source| vars.contains(&source))
+            write.source.is_some_and(|source| set.contains(source))
                 || !(has_any(&write.others) || across_calls && has_any(&self.waiting[write.function]))
         })
     }

@@ -78,7 +78,7 @@ fn is_tail_call(function: &Function, id: FunctionId, block: usize) -> bool {
         Exit::Jump(next) => {
             function.blocks[next].insts.is_empty() && function.blocks[next].exit == Exit::Return
         }
-        _ => matches!(block.exit, Exit::Return | Exit::Unreachable),
+        _ => block.exit == Exit::Return,
     };
     returns && block.insts.last().and_then(Inst::callee) == Some(id)
 }

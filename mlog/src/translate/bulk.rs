@@ -1,19 +1,18 @@
 //! Making and growing arrays, and the library's work on whole ones.
 
 use zyn_bytecode::placement::{Declaration, Storage};
-use zyn_bytecode::{Instr, Operand, Reg};
+use zyn_bytecode::{Instr, Operand, Reg, TypeId};
 
 use super::Home;
 use super::arrays::{Cell, View, uneven_rows};
 use super::flow::Translator;
 use crate::Problem;
-use crate::ir::{Calc, Cond, Op, Val};
+use crate::ir::{Builder, Calc, Cond, Op, Val};
 
 impl<'m> Translator<'_, 'm> {
     pub fn push(&mut self, array: Reg, slots: &[Operand]) -> Result<(), Problem> {
         let view = self.growable(Operand::Reg(array))?;
         if let Some((index, declaration)) = self.coming_declaration(array) {
-            self.out.site = Some(declaration.site);
             self.out.assign(view.var(), Op::Declare(index), &[]);
             if declaration.storage != Storage::Internal {
                 return self.take_shape(&view, slots);
@@ -163,31 +162,55 @@ impl<'m> Translator<'_, 'm> {
         Ok(())
     }
 
-    /// Shell's sort of numbers, which is short and needs no room.
+    /// Shell's sort, which is short and needs no room.
     pub fn sort(&mut self, array: Operand) -> Result<(), Problem> {
         let view = self.writable(array)?;
-        if !matches!(&self.unit.shapes.info(view.row.ty).columns[..], [only] if !only.is_text && only.levels.len() == 1)
-        {
-            return Err(Problem::new("a processor can sort only numbers", None));
-        }
+        self.require_numbers(&view)?;
         let gap = self.out.variable(view.len());
         self.out.repeat(|out, sorted| {
             out.require(Cond::Lt, Val::num(1), gap, sorted);
             out.add_to(gap, 1);
             out.assign(gap, Op::Int(Calc::Idiv), &[gap.into(), Val::num(3)]);
-            out.for_range(gap.into(), view.len().into(), |out, next| {
-                let (item, hole) = (view.get(out, 0, &[next]), out.variable(next));
-                out.repeat(|out, found| {
-                    let below = out.int(Calc::Sub, hole, gap);
-                    let other = view.get(out, 0, &[below]);
-                    out.require(Cond::FloatLt, item, other, found);
-                    view.put(out, 0, &[hole.into()], other);
-                    out.set(hole, below);
-                    out.require(Cond::Le, gap, hole, found);
-                });
-                view.put(out, 0, &[hole.into()], item);
-            });
+            insert_each(out, &view, gap.into(), |_, item| item);
         });
         Ok(())
     }
+
+    pub fn sorted_indexes(&mut self, dst: Reg, ty: TypeId, keys: Operand) -> Result<(), Problem> {
+        let (keys, order) =
+            (self.readable(keys)?, View::whole(&self.unit.new_array(self.out.program, ty, false)));
+        self.require_numbers(&keys).and(self.require_numbers(&order))?;
+        self.make_empty(&order);
+        order.resize(&mut self.out, 0, keys.len().into());
+        self.out.for_range(Val::ZERO, keys.len().into(), |out, index| order.put(out, 0, &[index], index));
+        // With a gap of 1, ties keep their order.
+        insert_each(&mut self.out, &order, Val::num(1), |out, index| keys.get(out, 0, &[index]));
+        self.own(dst, &order);
+        Ok(())
+    }
+
+    fn require_numbers(&self, view: &View) -> Result<(), Problem> {
+        match &self.unit.shapes.info(view.row.ty).columns[..] {
+            [only] if !only.is_text && only.levels.len() == 1 => Ok(()),
+            _ => Err(Problem::new("a processor can sort only by numbers", None)),
+        }
+    }
+}
+
+/// Sorts each run of elements that lie `gap` apart, by insertion.
+fn insert_each(out: &mut Builder, view: &View, gap: Val, key: impl Fn(&mut Builder, Val) -> Val) {
+    out.for_range(gap, view.len().into(), |out, next| {
+        let (item, hole) = (view.get(out, 0, &[next]), out.variable(next));
+        let own_key = key(out, item);
+        out.repeat(|out, found| {
+            let below = out.int(Calc::Sub, hole, gap);
+            let other = view.get(out, 0, &[below]);
+            let other_key = key(out, other);
+            out.require(Cond::FloatLt, own_key, other_key, found);
+            view.put(out, 0, &[hole.into()], other);
+            out.set(hole, below);
+            out.require(Cond::Le, gap, hole, found);
+        });
+        view.put(out, 0, &[hole.into()], item);
+    });
 }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::{E, LN_2, PI};
 
-use zyn_bytecode::{ImportId, Operand, Reg};
+use zyn_bytecode::{Import, ImportId, Operand, Reg};
 
 use super::flow::Translator;
 use crate::Problem;
@@ -14,7 +14,7 @@ const DEGREES: f64 = 180.0 / PI;
 
 impl Translator<'_, '_> {
     pub fn import(&mut self, import: ImportId, args: &[Operand], results: &[Reg]) -> Result<(), Problem> {
-        let symbol = &self.unit.module.imports[import.index()].symbol;
+        let Import { symbol, signature } = &self.unit.module.imports[import.index()];
         let (owner, name) =
             symbol.strip_prefix('$').and_then(|rest| rest.split_once('$')).unwrap_or(("", symbol));
         match (owner, name, args, results) {
@@ -24,6 +24,11 @@ impl Translator<'_, '_> {
                 return self.move_element(array, source, target);
             }
             ("", "array_sort", &[array], []) => return self.sort(array),
+            ("", "array_sorted_indexes", &[keys], &[dst])
+                if let Some(ty) = self.unit.shapes.array_type(signature.results[0]) =>
+            {
+                return self.sorted_indexes(dst, ty, keys);
+            }
             ("Array", "reverse", &[array], []) => return self.reverse(array),
             ("Array", "extend", &[array, other], []) => return self.extend(array, other),
             ("Array", "slice", &[array, start, end], &[dst]) => return self.slice(dst, array, start, end),
