@@ -3,7 +3,7 @@
 use zyn_bytecode::{Module, VerifiedModule};
 
 use crate::emit::{self, Code};
-use crate::ir::{Calls, Exit, Function, Inst, MAIN, Program, Site};
+use crate::ir::{Calls, Exit, MAIN, Op, Program, Site};
 use crate::limits::{CODE_BYTES, INSTRUCTIONS, UNOPTIMISED_INSTRUCTIONS};
 use crate::lower::plan::Plan;
 use crate::lower::{access, buffer, commands, lengths, operators, plan, stack, storage, text};
@@ -112,7 +112,7 @@ fn refuse_huge_arrays(module: &Module, program: &Program, plan: &Plan) -> Result
         return Err(Failure::TooLarge(plan.advise(module, too_large(None, None))));
     }
     for inst in program.insts() {
-        let crate::ir::Op::Table(table) = inst.op else { continue };
+        let Op::Table(table) = inst.op else { continue };
         let Some(array) = plan.arrays.iter().find(|array| Some(array.var) == inst.dst && array.indexed > 0)
         else {
             continue;
@@ -129,7 +129,7 @@ fn refuse_huge_arrays(module: &Module, program: &Program, plan: &Plan) -> Result
 fn locate_library_code(program: &mut Program) {
     opt::tidy(program);
     for id in Calls::of(program).callers_first().into_iter().filter(|&id| id != MAIN) {
-        let site = program.insts().filter(|inst| inst.callee() == Some(id)).find_map(|inst: &Inst| inst.site);
+        let site = program.insts().filter(|inst| inst.callee() == Some(id)).find_map(|inst| inst.site);
         for block in &mut program.functions[id].blocks {
             block
                 .insts
@@ -170,15 +170,17 @@ fn finish(
     operators::lower_quotients(&mut program);
     let stack = stack::lower(module, &mut program, options)?;
     opt::coalesce::coalesce(&program, |info| info.array.is_none(), |_| true).apply(&mut program);
-    program.remove(|inst| matches!(inst.op, crate::ir::Op::Fresh | crate::ir::Op::Unset));
+    program.remove(|inst| matches!(inst.op, Op::Fresh | Op::Unset));
     opt::tidy(&mut program);
     program.compact();
-    let mut orders: Vec<_> =
-        program.functions.iter().map(|function: &Function| emit::arrange(function)).collect();
+    let mut orders: Vec<_> = program.functions.iter().map(emit::arrange).collect();
     let mut code = emit::write(&program, &orders, layout, options)?;
     if let Some(room) = INSTRUCTIONS.checked_sub(code.lines.len()).filter(|_| copies_code) {
         emit::copy_over_jumps(&mut program, &mut orders, room);
-        code = emit::write(&program, &orders, layout, options)?;
+        let longer = emit::write(&program, &orders, layout, options)?;
+        if longer.lines.len() <= INSTRUCTIONS {
+            code = longer;
+        }
     }
     Ok((code, stack))
 }

@@ -115,13 +115,7 @@ fn summary(compiled: &Compiled) -> String {
         compiled.layout.iter().chain(&compiled.reserved).map(|placed| placed.name.len()).max().unwrap_or(0);
     for placed in &compiled.layout {
         let steps = if placed.steps == 1 { "step" } else { "steps" };
-        _ = writeln!(
-            text,
-            "  {:width$}  {}; {} {steps} for an index",
-            placed.name,
-            place(placed),
-            placed.steps
-        );
+        _ = writeln!(text, "  {:width$}  {}; {} {steps} an access", placed.name, place(placed), placed.steps);
     }
     for placed in &compiled.reserved {
         _ = writeln!(text, "  {:width$}  {}", placed.name, place(placed));

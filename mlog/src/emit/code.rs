@@ -207,32 +207,36 @@ impl Writer<'_> {
             }
             Op::PrintChar => format!("printchar {}", args[0]),
             Op::Raw => args.join(" "),
-            Op::Call(callee) => {
-                self.line(format!("set {} {}", return_address(callee), self.code.lines.len() + 2));
-                return Ok(self.jump((callee, ENTRY), ALWAYS));
+            _ => {
+                self.irregular(inst, (&dst, args), returns_from);
+                return Ok(());
             }
-            Op::Pick => {
-                return Ok(self.table(
-                    &args[0],
-                    args[1..].iter().map(|from| format!("set {dst} {from}")),
-                    returns_from,
-                ));
-            }
-            Op::Poke => {
-                return Ok(self.table(
-                    &args[0],
-                    args[2..].iter().map(|to| format!("set {to} {}", args[1])),
-                    returns_from,
-                ));
-            }
-            Op::Check(guard) => return Ok(self.checks.push((self.check(guard, inst, args), inst.site))),
-            _ => return Ok(()),
         };
         self.line(text);
         // An end of `i64` may pass through `min` and `max`, as the start of a search.
         let can_grow = matches!(inst.op, Op::Int(calc) if !matches!(calc, Calc::Min | Calc::Max));
         self.code.origins.last_mut().into_iter().for_each(|origin| origin.gives_integer = can_grow);
         Ok(())
+    }
+
+    /// What becomes several instructions, or none.
+    fn irregular(&mut self, inst: &Inst, (dst, args): (&str, Vec<String>), returns_from: Option<FunctionId>) {
+        match inst.op {
+            Op::Call(callee) => {
+                self.line(format!("set {} {}", return_address(callee), self.code.lines.len() + 2));
+                self.jump((callee, ENTRY), ALWAYS);
+            }
+            Op::Pick => {
+                let entries = args[1..].iter().map(|from| format!("set {dst} {from}"));
+                self.table(&args[0], entries, returns_from);
+            }
+            Op::Poke => {
+                let entries = args[2..].iter().map(|to| format!("set {to} {}", args[1]));
+                self.table(&args[0], entries, returns_from);
+            }
+            Op::Check(guard) => self.checks.push((self.check(guard, inst, args), inst.site)),
+            _ => {}
+        }
     }
 
     /// Runs the entry of this number. Each is followed by a jump to the end, or by the return that would come there.

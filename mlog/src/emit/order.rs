@@ -1,6 +1,6 @@
 //! The order of blocks. A test costs one step whichever way it goes, so only unconditional jumps can be saved.
 
-use crate::ir::{BlockId, Calls, ENTRY, Exit, Function, Graph, Program};
+use crate::ir::{Block, BlockId, Calls, ENTRY, Exit, Function, Graph, Program};
 
 const LARGEST_COPIED: usize = 12;
 /// A jump that is taken less often than this is left.
@@ -120,6 +120,6 @@ pub fn copy_over_jumps(program: &mut Program, orders: &mut [Vec<BlockId>], room:
 }
 
 /// The most that a copy adds: it may need a jump of its own.
-fn cost(block: &crate::ir::Block) -> usize {
+fn cost(block: &Block) -> usize {
     block.size() + 1
 }

@@ -15,32 +15,24 @@ impl<'p> Builder<'p> {
     }
 
     /// Hands over each instruction of the program, to be pushed again or replaced.
-    pub fn rewrite<E>(
-        program: &mut Program,
-        mut rewrite: impl FnMut(&mut Builder, Inst) -> Result<(), E>,
-    ) -> Result<(), E> {
+    pub fn rewrite(program: &mut Program, mut rewrite: impl FnMut(&mut Builder, Inst)) {
         for function in program.function_ids() {
             for block in 0..program.functions[function].blocks.len() {
-                Builder { program, function, block, site: None }.rewrite_block(&mut rewrite)?;
+                Builder { program, function, block, site: None }.rewrite_block(&mut rewrite);
             }
         }
-        Ok(())
     }
 
-    pub fn rewrite_block<E>(
-        &mut self,
-        mut rewrite: impl FnMut(&mut Builder, Inst) -> Result<(), E>,
-    ) -> Result<(), E> {
+    pub fn rewrite_block(&mut self, mut rewrite: impl FnMut(&mut Builder, Inst)) {
         let block = self.current();
         let (insts, exit, site) =
             (std::mem::take(&mut block.insts), std::mem::take(&mut block.exit), block.site);
         for inst in insts {
             self.site = inst.site;
-            rewrite(self, inst)?;
+            rewrite(self, inst);
         }
         self.site = site;
         self.end(exit);
-        Ok(())
     }
 
     pub fn current(&mut self) -> &mut Block {

@@ -1,7 +1,6 @@
 //! Replaces each operation on an array with the code for the place that the array was given.
 
 use std::collections::{BTreeSet, HashMap};
-use std::convert::Infallible;
 
 use zyn_bytecode::Module;
 use zyn_bytecode::placement::Storage;
@@ -12,7 +11,7 @@ use super::internal::Internal;
 use super::plan::Plan;
 use super::storage::{Array, SHORT_COPY};
 use crate::ir::{
-    Block, BlockId, Builder, Calc, ENTRY, Exit, Function, Graph, Guard, Inst, Op, Program, Val, Var,
+    Block, BlockId, Builder, Calc, ENTRY, Exit, Function, Graph, Guard, Inst, MAIN, Op, Program, Val, Var,
 };
 use crate::{Kind, Options};
 
@@ -49,7 +48,7 @@ pub fn expand(module: &Module, program: &mut Program, plan: &Plan, options: Opti
     let (internals, segments) = Default::default();
     let mut this = Expander { module, plan, options, numbers, internals, segments, has_indexed_write };
     // Much is put at the start of the program meanwhile, so that must not be a block in hand.
-    let main = &mut program.functions[crate::ir::MAIN];
+    let main = &mut program.functions[MAIN];
     let body = std::mem::take(&mut main.blocks[ENTRY]);
     main.blocks[ENTRY].exit = Exit::Jump(main.add(body));
     let functions = program.function_ids();
@@ -58,9 +57,9 @@ pub fn expand(module: &Module, program: &mut Program, plan: &Plan, options: Opti
         let original = program.functions[function].clone();
         let graph = Graph::of(&original);
         for block in 0..original.blocks.len() {
-            let Ok(()) = Builder { program, function, block, site: None }.rewrite_block(|out, inst| {
+            Builder { program, function, block, site: None }.rewrite_block(|out, inst| {
                 let is_steady = |indexes: &[Val]| is_steady(&original, &graph, block, indexes);
-                Ok::<_, Infallible>(this.rewrite(out, inst, is_steady))
+                this.rewrite(out, inst, is_steady);
             });
         }
     }

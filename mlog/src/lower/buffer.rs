@@ -1,7 +1,5 @@
 //! The text buffer: what is left in it is shown at the end, and what does not fit is lost without a word.
 
-use std::convert::Infallible;
-
 use crate::Problem;
 use crate::ir::{Builder, Calls, Cond, ENTRY, Exit, FunctionId, Inst, Op, Program, Val, Vars};
 use crate::limits::TEXT_BUFFER;
@@ -35,11 +33,11 @@ pub fn flush_at_end(program: &mut Program) {
     }
     let has_text = program.shared();
     let flushes = program.insts().any(|inst| empties(program, inst));
-    let Ok(()) = Builder::rewrite(program, |out, inst| {
+    Builder::rewrite(program, |out, inst| {
         if flushes && (prints(out.program, &inst) || empties(out.program, &inst)) {
             out.set(has_text, Val::num(u8::from(prints(out.program, &inst))));
         }
-        Ok::<_, Infallible>(out.push(inst))
+        out.push(inst);
     });
     program.prepend([Inst::set(has_text, Val::num(u8::from(!flushes)), None)]);
     for function in program.function_ids() {

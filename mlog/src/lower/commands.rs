@@ -15,12 +15,15 @@ const INSTRUCTIONS: &str = "applystatus clientdata control cutscene draw drawflu
 const SETTINGS: [&str; 5] = ["enabled", "config", "color", "shoot", "shootp"];
 
 pub fn lower(program: &mut Program) -> Result<(), Problem> {
+    let mut problem = None;
     Builder::rewrite(program, |out, inst| match inst.op {
-        Op::Command(command) => {
-            rewrite(out, command, &inst).map_err(|problem| Problem { site: inst.site, ..problem })
+        Op::Command(command) if problem.is_none() => {
+            problem =
+                rewrite(out, command, &inst).err().map(|problem| Problem { site: inst.site, ..problem });
         }
-        _ => Ok(out.push(inst)),
-    })
+        _ => out.push(inst),
+    });
+    problem.map_or(Ok(()), Err)
 }
 
 fn rewrite(out: &mut Builder, command: Command, inst: &Inst) -> Result<(), Problem> {

@@ -1,7 +1,5 @@
 //! Builds a text straight in the processor's text buffer, if it is printed once and nothing else is meanwhile.
 
-use std::convert::Infallible;
-
 use crate::ir::{Builder, Calls, Command, ENTRY, Exit, Function, Inst, Op, Piece, Program, Val, Var, Vars};
 
 /// The variable whose text is at the end of the buffer, still to be finished.
@@ -20,8 +18,7 @@ pub fn print_early(program: &mut Program, built: &Vars) {
             {
                 for block in 0..program.functions[function].blocks.len() {
                     let mut out = Builder { program, function, block, site: None };
-                    let Ok(()) =
-                        out.rewrite_block(|out, inst| Ok::<_, Infallible>(rewrite(out, inst, &chain)));
+                    out.rewrite_block(|out, inst| rewrite(out, inst, &chain));
                 }
             }
         }

@@ -124,6 +124,8 @@ fn steps(array: &Array, place: &Place, options: Options) -> u32 {
     match place.kind {
         Kind::Internal => super::internal::steps(array.lens[0], options),
         Kind::Segments => 2,
+        _ if array.slots() == array.info.columns.len() => 1,
+        Kind::Heap if array.info.columns.len() > 1 => 2,
         _ => Route::of(place, &place.parts, options).steps(&place.parts),
     }
 }
@@ -176,8 +178,9 @@ impl Plan {
         };
         if let Some(&first) = self.spilled.first() {
             let (names, slots) = (self.spilled_names(module), layout::smallest_heap(&self.request));
-            let title =
-                format!("the heap has no room for {names}; a heap of {slots} slots would hold everything");
+            let title = format!(
+                "the heap has no room for {names}; a heap of {slots} slots in banks would hold everything"
+            );
             let hint = "what stays in the processor is slower, and takes instructions for each element; \
                         `--allow heap-spill` silences this";
             let site = self.arrays[first].site.or(Some(heap.site));

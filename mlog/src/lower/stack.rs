@@ -1,13 +1,12 @@
 //! Recursion. All variables of a processor are global, so those that a call would overwrite wait on the stack.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 
 use zyn_bytecode::Module;
 
 use super::cursor::Cursor;
 use crate::emit::return_address;
-use crate::ir::{BlockId, Builder, FunctionId, Liveness, Op, Program, Site, Val, Var};
+use crate::ir::{BlockId, Builder, FunctionId, Inst, Liveness, Op, Program, Site, Val, Var};
 use crate::{Kind, Options, Part, Placed, Problem};
 
 /// What one recursive call saves, besides the address that its function returns to.
@@ -54,7 +53,7 @@ pub fn lower(module: &Module, program: &mut Program, options: Options) -> Result
     let cursor = Cursor::new(program, &usable, size, "stack overflow");
     for ((function, block), frames) in frames {
         let (address, mut at) = (program.word(&return_address(function)), 0);
-        let Ok(()) = Builder { program, function, block, site: None }.rewrite_block(|out, inst| {
+        Builder { program, function, block, site: None }.rewrite_block(|out, inst| {
             frames
                 .iter()
                 .filter(|frame| frame.pushed_at == at)
@@ -65,7 +64,6 @@ pub fn lower(module: &Module, program: &mut Program, options: Options) -> Result
                 .filter(|frame| frame.call_at == at)
                 .for_each(|frame| pop(out, &cursor, frame, address));
             at += 1;
-            Ok::<_, Infallible>(())
         });
     }
     let slots = all.iter().map(|part| part.len).sum();
@@ -79,9 +77,8 @@ fn frames(program: &Program) -> BTreeMap<(FunctionId, BlockId), Vec<Frame>> {
             live.walk(program, function, id, |call_at, call, after| {
                 if live.calls.reenters(call, function) {
                     let vars: Vec<_> = after.iter().filter(|&var| !program[var].is_shared).collect();
-                    let is_in_the_way = |inst: &crate::ir::Inst| {
-                        inst.callee().is_some() || inst.writes().any(|var| vars.contains(&var))
-                    };
+                    let is_in_the_way =
+                        |inst: &Inst| inst.callee().is_some() || inst.writes().any(|var| vars.contains(&var));
                     let pushed_at =
                         block.insts[..call_at].iter().rposition(is_in_the_way).map_or(0, |at| at + 1);
                     frames.entry((function, id)).or_default().push(Frame {

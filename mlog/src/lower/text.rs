@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::Problem;
 use crate::ir::{
-    BlockId, Builder, Calc, Command, Cond, FunctionId, Graph, Guard, Inst, Op, Piece, Program, Val, Var, Vars,
+    BlockId, Builder, Calc, Command, Cond, FunctionId, Graph, Guard, Inst, Op, Piece, Program, Site, Val,
+    Var, Vars,
 };
 
 /// A text of this many pieces is taken to grow without end.
@@ -46,14 +47,18 @@ pub fn lower(program: &mut Program) -> Result<(), Problem> {
     }
     for function in program.function_ids() {
         for block in 0..program.functions[function].blocks.len() {
-            let mut widths = starts.remove(&(function, block)).unwrap_or_default();
+            let (mut widths, mut problem) = (starts.remove(&(function, block)).unwrap_or_default(), None);
             Builder { program, function, block, site: None }.rewrite_block(|out, inst| {
-                texts.rewrite(out, &inst, &widths)?;
+                problem = problem.take().or(texts.rewrite(out, &inst, &widths).err());
                 texts.step(out.program, &inst, &mut widths);
-                Ok::<_, Problem>(())
-            })?;
-            texts.rewrite_exit(program, function, block)?;
+            });
+            problem.map_or(Ok(()), Err)?;
         }
+        let mut blocks = std::mem::take(&mut program.functions[function].blocks);
+        for block in &mut blocks {
+            texts.use_plainly(program, block.exit.args_mut(), true, block.site)?;
+        }
+        program.functions[function].blocks = blocks;
     }
     Ok(())
 }
@@ -88,10 +93,6 @@ struct Texts {
 }
 
 impl Texts {
-    fn is_built(&self, val: Val) -> bool {
-        val.var().is_some_and(|var| self.built.contains(var))
-    }
-
     /// Whether that found anything new.
     fn measure(
         &mut self,
@@ -203,30 +204,13 @@ impl Texts {
         Ok(())
     }
 
-    /// Rewriting may have moved the exit to one of the blocks that it added.
-    fn rewrite_exit(
-        &mut self,
-        program: &mut Program,
-        function: FunctionId,
-        block: BlockId,
-    ) -> Result<(), Problem> {
-        let blocks = &program.functions[function].blocks;
-        let has_text = |&id: &BlockId| blocks[id].exit.args().iter().any(|&arg| self.is_built(arg));
-        for id in (block..blocks.len()).filter(has_text).collect::<Vec<_>>() {
-            let mut code = std::mem::take(&mut program.functions[function].blocks[id]);
-            self.use_plainly(program, code.exit.args_mut(), true, code.site)?;
-            program.functions[function].blocks[id] = code;
-        }
-        Ok(())
-    }
-
     /// All that can be asked of such a text is whether it is null.
     fn use_plainly(
         &mut self,
         program: &mut Program,
         args: &mut [Val],
         is_test: bool,
-        site: crate::ir::Site,
+        site: Site,
     ) -> Result<(), Problem> {
         let is_null_test = is_test && args.contains(&Val::Null);
         for arg in args {

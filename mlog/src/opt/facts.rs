@@ -1,6 +1,8 @@
 //! Reuses what is already at hand: copies, results, elements just read or written, and tests just made.
 
-use crate::ir::{Calc, Calls, Cond, Exit, FunctionId, Graph, Guard, Inst, Op, Program, Val, Var, Vars};
+use crate::ir::{
+    Calc, Calls, Cond, Exit, Function, FunctionId, Graph, Guard, Inst, Op, Program, Val, Var, Vars,
+};
 
 /// The oldest facts are forgotten beyond this many, which keeps long blocks quick.
 const MOST_FACTS: usize = 256;
@@ -97,7 +99,7 @@ pub fn reuse(program: &mut Program) {
 }
 
 impl Pass<'_> {
-    fn function(&self, id: FunctionId) -> crate::ir::Function {
+    fn function(&self, id: FunctionId) -> Function {
         let mut function = self.program.functions[id].clone();
         let graph = Graph::of(&function);
         let mut arriving: Vec<Option<Facts>> = vec![None; function.blocks.len()];

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::induction::{Induction, inductions};
 use super::ranges::Ranges;
 use crate::ir::{
-    Block, BlockId, Builder, Calc, Cond, Exit, Function, FunctionId, Graph, Loop, Op, Program, Val,
+    Block, BlockId, Builder, Calc, Cond, Exit, Function, FunctionId, Graph, Inst, Loop, Op, Program, Val,
 };
 
 const LARGEST_ROTATED: usize = 6;
@@ -105,7 +105,7 @@ pub fn candidates(program: &Program) -> Vec<Unrolling> {
                 turns <= MOST_TURNS_WRITTEN_OUT && turns as usize * size <= LARGEST_WRITTEN_OUT
             };
             let counter = counter(function, found, induction);
-            let is_copy = |inst: &crate::ir::Inst| inst.op == Op::Set && inst.args[0].var().is_some();
+            let is_copy = |inst: &Inst| inst.op == Op::Set && inst.args[0].var().is_some();
             let (way, copies) =
                 match (induction.turns.filter(|turns| has_known_start && is_few(turns)), counter) {
                     (Some(turns), _) => (Way::Whole, turns as usize),
