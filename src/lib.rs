@@ -13,10 +13,12 @@
 #![deny(unsafe_code)]
 
 // The command is written against the public API, by its public name.
+#[cfg(feature = "command")]
 extern crate self as zyn;
 
 mod built_in;
 mod bundles;
+#[cfg(feature = "command")]
 pub mod command;
 mod embedding;
 mod evaluate;

@@ -8,7 +8,7 @@ mod zyn;
 use anyhow::{Context, Result, ensure};
 use cpu_time::ThreadTime;
 
-const CALLS: i64 = 1_000_000;
+const CALLS: i64 = 200_000;
 const ROUNDS: usize = 9;
 const WORD: &str = "eleven long";
 
