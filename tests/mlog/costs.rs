@@ -32,7 +32,7 @@ fn an_access_takes_the_steps_that_the_manual_gives() {
             lens[1..].iter().enumerate().map(|(at, len)| format!("external let mut a{at}: [i64; {len}]\n"));
         earlier.collect::<String>() + &format!("external let mut xs: [i64; {}]", lens[0])
     };
-    let cases: [(&str, &[u64], bool, &str, f64); 9] = [
+    let cases: [(&str, &[u64], bool, &str, f64); 10] = [
         ("bank1", &[100], false, "heap", 1.0),
         ("bank1", &[100, 5], false, "heap", 2.0),
         ("(bank1, bank2)", &[1000], false, "large", 3.0),
@@ -42,6 +42,7 @@ fn an_access_takes_the_steps_that_the_manual_gives() {
         ("(bank1 .. bank8)", &[4000], false, "large", 5.0),
         ("(bank1 .. bank8)", &[4096], false, "large", 5.0),
         ("(bank1 .. bank8)", &[4096], true, "large", 3.0),
+        ("(bank1 .. bank10)", &[5120], false, "large", 7.0),
     ];
     for (heap, lens, is_in_order, expected_kind, most) in cases {
         let (steps, kind) = access(heap, &external(lens), lens[0], is_in_order, "");
