@@ -97,6 +97,9 @@ fn compare(generate: fn(u64) -> Source, seeds: Range<u64>) -> Result<(), Failed>
             println!("== seed {seed} fails in `{way}`: {fault}\n-- shrunk program\n{}", source.text());
             faults.push(seed);
         }
+        if (seed + 1).is_multiple_of(500) {
+            println!("up to seed {seed}, {} have failed", faults.len());
+        }
         if faults.len() == MOST_FAULTS {
             break;
         }

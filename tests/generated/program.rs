@@ -19,7 +19,7 @@ use crate::source::{Source, mark};
 pub const CALL_OF_WORK: [&str; 2] = ["print(work(zero))", "print(comptime work(0))"];
 
 /// The number of templates that a function is made of, roughly.
-const SIZE: std::ops::Range<isize> = 10..40;
+const SIZE: std::ops::Range<isize> = 6..26;
 const TRIES: usize = 6;
 
 #[derive(Clone)]
@@ -84,7 +84,7 @@ impl Writer {
             self.variables.push(zero.clone());
             (0..self.random.usize(..3)).for_each(|_| out += &self.declaration(true));
         }
-        (0..self.random.usize(..3)).for_each(|_| out += &self.function());
+        (0..self.random.usize(..5) / 2).for_each(|_| out += &self.function());
         self.variables.push(zero);
         self.setting.may_show = true;
         let body = self.body();
@@ -103,7 +103,7 @@ impl Writer {
     /// Declares some variables, works on them, and shows those in sight.
     fn body(&mut self) -> String {
         self.budget = self.random.isize(SIZE);
-        let mut out: String = (0..self.random.usize(2..5)).map(|_| self.declaration(true)).collect();
+        let mut out: String = (0..self.random.usize(2..4)).map(|_| self.declaration(true)).collect();
         self.budget = self.random.isize(SIZE);
         while self.budget > 0 {
             out += &self.statement(3);

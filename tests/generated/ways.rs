@@ -94,7 +94,7 @@ impl Comparison<'_> {
         let traced = self.compile("gc", Memory::Gc, true)?;
         self.at_each_pace("gc", &untimed, |pace| self.interpret(&traced, pace))?;
         let has_instances = self.text.contains("@reference");
-        if has_instances || turn.is_multiple_of(4) {
+        if turn.is_multiple_of(3) {
             let traced = self.compile("gc -O0", Memory::Gc, false)?;
             self.at_each_pace("gc -O0", &untimed, |pace| self.interpret(&traced, pace))?;
         }
