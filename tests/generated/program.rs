@@ -141,6 +141,7 @@ impl Writer {
         }
         let call = |depth: &str| format!("{name}({})", [&arguments[..], &[depth.into()]].concat().join(", "));
         params.push("depth: i64".into());
+        self.variables.push(Variable { name: "depth".into(), ty: "int".into(), is_mut: false });
         let (ty, spelling) = (&result.name, &result.spelling);
         let text = if is_generator {
             self.setting.yields = Some(ty.clone());
@@ -345,6 +346,8 @@ impl Writer {
             _ if has_room || ["digit", "edge", "divisor"].contains(&ty) => {
                 self.fill_one_of(Form::Value, ty, depth.saturating_sub(1))
             }
+            // A condition that the optimiser can decide leaves no paths to meet.
+            _ if ty == "bool" => self.variable("int", false).map(|name| format!("(two({name}) == 0)")),
             _ => None,
         };
         text.map_or_else(|| self.ty(ty).simplest.clone(), |text| mark(ty, &text))
