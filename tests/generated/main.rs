@@ -78,7 +78,7 @@ fn seeds(usual: Range<u64>) -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-fn compare(generate: fn(u64) -> Source, seeds: Range<u64>) -> Result<(), Failed> {
+fn compare(generate: fn(u64) -> Source, seeds: Range<u64>, may_panic: bool) -> Result<(), Failed> {
     let zyn = ways::engine();
     let (mut tally, mut faults) = (BTreeMap::<String, u64>::new(), Vec::new());
     for seed in seeds {
@@ -95,6 +95,9 @@ fn compare(generate: fn(u64) -> Source, seeds: Range<u64>) -> Result<(), Failed>
             let Verdict { ways, fault } = Verdict::of(&zyn, &source.text(), seed, None);
             let (way, fault) = (ways.last().unwrap(), fault.or(verdict.fault).unwrap());
             println!("== seed {seed} fails in `{way}`: {fault}\n-- shrunk program\n{}", source.text());
+            faults.push(seed);
+        } else if !may_panic && verdict.ways.iter().any(|way| way == "-O0, to a panic") {
+            println!("\n== seed {seed} panics\n{}", source.text());
             faults.push(seed);
         }
         if (seed + 1).is_multiple_of(500) {
@@ -118,8 +121,8 @@ fn compare(generate: fn(u64) -> Source, seeds: Range<u64>) -> Result<(), Failed>
 fn main() {
     let modes = |seed| Source { marked: modes::generate(seed), grammar: Default::default() };
     let trials = vec![
-        Trial::test("programs", || compare(program::generate, seeds(0..60))),
-        Trial::test("modes", move || compare(modes, seeds(0..6))),
+        Trial::test("programs", || compare(program::generate, seeds(0..60), true)),
+        Trial::test("modes", move || compare(modes, seeds(0..6), false)),
     ];
     // One thread, because the test forks.
     libtest_mimic::run(&Arguments { test_threads: Some(1), ..Arguments::from_args() }, trials).exit();

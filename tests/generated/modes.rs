@@ -36,7 +36,7 @@ struct Writer {
 
 pub fn generate(seed: u64) -> String {
     let mut writer = Writer { random: fastrand::Rng::with_seed(seed), may_have_effects: false, depth: 0 };
-    let mut out = "let BASE = 4\nlet mut log: Array<i64> = []\nlet zero = os.args().len()\n\
+    let mut out = "let BASE = 4\nlet mut log: Array<i64> = []\nlet zero = os.args().len() - 1\n\
                    def helper(x: i64) -> i64 { x % 5 + BASE }\ndef noted(x: i64) -> i64 { log.push(x); x }\n"
         .to_owned();
     for n in 0..3 {
