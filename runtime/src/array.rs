@@ -40,6 +40,7 @@ scalars! {
     u8: Bytes of Int,
 }
 
+#[inline(always)]
 fn checked_type(heap: &Heap, ty: TypeId) -> Result<&TypeInfo, Stop> {
     let info = heap.type_info(ty);
     let is_array = matches!(info.kind, ObjectKind::Array | ObjectKind::Bytes | ObjectKind::Map);
@@ -57,7 +58,7 @@ impl<'h> Array<'h> {
     ///
     /// # Safety
     /// If the handle is used to change the array, no other `Array` stands for the same object meanwhile.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn from_object(object: Object<'h>) -> Result<Array<'h>, Stop> {
         Ok(Array { info: checked_type(object.heap, object.require_type()?)?, object })
     }
@@ -171,9 +172,20 @@ impl<'h> Array<'h> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_str(&mut self, text: &str) -> Result<(), Stop> {
-        self.push_object(Str::new(self.heap(), text)?.into_object())
+        if !matches!(*self.info.slots, [Slot::STR | Slot::Any]) {
+            return Err(Stop::wrong_type());
+        }
+        self.reserve(1)?;
+        let bits = Str::new(self.heap(), text)?.into_object().into_raw().bits();
+        // SAFETY: there is room for one word, and the element takes over the count of a string.
+        unsafe {
+            let array = &mut *self.object.raw.sequence();
+            array.data.cast::<u64>().add(array.len).write(bits);
+            array.len += 1;
+        }
+        Ok(())
     }
 
     /// Appends copies of some elements of another array of the same type.

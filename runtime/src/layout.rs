@@ -12,7 +12,7 @@ use std::ptr;
 use hashbrown::HashTable;
 use zyn_bytecode::{ObjectKind, ObjectType, Slot, TypeId};
 
-use crate::{Role, Roles};
+use crate::{Role, Roles, Shape};
 
 pub(crate) const WORD: usize = size_of::<u64>();
 
@@ -217,6 +217,10 @@ pub struct TypeInfo {
     /// The positions of the references among `slots`.
     pub refs: Box<[u32]>,
     pub role: Role,
+    /// That of a sequence for which no room is asked.
+    pub(crate) empty: Shape,
+    /// Freeing it is giving back its memory: it holds no reference, and has no destructor.
+    pub(crate) is_leaf: bool,
     /// The free list of an object with fields.
     pub(crate) list: usize,
     /// Those of `refs` that a collector follows, and those that may have a count.
@@ -246,6 +250,8 @@ impl TypeInfo {
             slots: ty.slots.as_slice().into(),
             refs: refs(&|_| true),
             role,
+            empty: Shape::of(ty.kind, size, 0).expect("no elements take no room"),
+            is_leaf: ty.kind != ObjectKind::Finalized && !ty.slots.iter().any(|slot| slot.is_ref()),
             list: role.free_list(size),
             followed: refs(&|slot| role != Role::Plain && roles.is_followed(slot)),
             counted: refs(&|slot| role == Role::Traced && !roles.is_uncounted(slot)),

@@ -53,6 +53,7 @@ pub use outcome::{Engine, Outcome};
 pub use output::Output;
 pub use permissions::{Permission, Permissions};
 pub use roles::{Role, Roles};
+pub use sequence::Shape;
 pub use stack::map_stack;
 pub use statistics::Statistics;
 pub use string::Str;

@@ -1,11 +1,12 @@
 //! Maps: an array of entries in insertion order, and a hash index of their positions.
 //!
-//! The runtime compares hashes only. Library code compares keys, and decides which entries are indexed.
+//! Library code hashes keys, compares all but words and strings, and decides which entries are indexed.
 
 use hashbrown::HashTable;
-use zyn_bytecode::ObjectKind;
+use zyn_bytecode::{ObjectKind, Slot};
 
-use crate::{Array, MapObject, Object, OutOfMemory, Stop};
+use crate::string::are_equal;
+use crate::{Array, MapObject, Object, OutOfMemory, Ref, Sequence, Stop, Str};
 
 /// A map on the heap. It is never null.
 pub struct Map<'h>(Array<'h>);
@@ -21,11 +22,12 @@ impl<'h> Map<'h> {
     ///
     /// # Safety
     /// As for [`Array::from_object`].
-    #[inline]
+    #[inline(always)]
     pub unsafe fn from_object(object: Object<'h>) -> Result<Map<'h>, Stop> {
-        // SAFETY: the caller makes the same promise.
-        let entries = unsafe { Array::from_object(object)? };
-        if entries.info.kind == ObjectKind::Map { Ok(Map(entries)) } else { Err(Stop::wrong_type()) }
+        object.require_type()?;
+        // SAFETY: the handle keeps the object alive.
+        let info = unsafe { object.heap.type_of(object.raw) };
+        if info.kind == ObjectKind::Map { Ok(Map(Array { object, info })) } else { Err(Stop::wrong_type()) }
     }
 
     #[inline]
@@ -59,6 +61,40 @@ impl<'h> Map<'h> {
     /// Releases the entries from `len` on, and leaves the index as it is.
     pub fn truncate_entries(&mut self, len: usize) {
         self.0.truncate(len);
+    }
+
+    /// The position of an indexed entry that may have this hash, and has this word in that slot.
+    #[inline(always)]
+    pub fn find(&self, hash: u64, slot: usize, word: u64) -> Option<u32> {
+        // SAFETY: the object is a live map.
+        let Sequence { len, data, .. } = unsafe { self.0.object.raw.sequence().read() };
+        let (size, slots) = (self.0.info.size, data.wrapping_add(slot * 8));
+        self.0.info.slots.get(slot)?;
+        // SAFETY: the entry and its slot exist.
+        let has_word = |&at: &u32| {
+            (at as usize) < len && unsafe { *slots.add(at as usize * size).cast::<u64>() } == word
+        };
+        self.index().find(hash, has_word).copied()
+    }
+
+    /// The position of the indexed entry that has this hash, and this string in the slot after it.
+    #[inline(always)]
+    pub fn find_str(&self, hash: u64, key: &Str) -> Option<u32> {
+        self.0.info.slots.get(1).filter(|&&slot| slot == Slot::STR)?;
+        let first = self.find(hash, 0, hash)?;
+        // SAFETY: `find` gives an entry that exists, and its slot is null or a live string.
+        let is_key = unsafe {
+            let known = Ref::from_bits(*self.0.at(first as usize).cast::<u64>().add(1));
+            !known.is_null() && are_equal(known, key.0.raw)
+        };
+        if is_key { Some(first) } else { self.find_colliding(hash, key) }
+    }
+
+    #[cold]
+    fn find_colliding(&self, hash: u64, key: &str) -> Option<u32> {
+        self.positions(hash)
+            .find(|&at| self.0.str_at(at, 1).is_ok_and(|known| known == key))
+            .map(|at| at as u32)
     }
 
     /// The positions of the indexed entries that have this hash.

@@ -1,9 +1,13 @@
-//! Freeing. It is iterative, so a list of any length can go, and visits objects in the order that
-//! recursion would: depth first, by field and element. That is the order in which destructors run.
+//! Freeing: depth first, by field and element, which is the order in which destructors run. It recurses
+//! only a few levels, and below them goes on with a worklist, so a list of any length can go.
 
 use zyn_bytecode::ObjectKind;
 
 use crate::{Header, Heap, Ref, Sequence, TypeInfo};
+
+const MOST_DEPTH: u32 = 48;
+/// A table knows its address.
+const NOTED: u32 = Header::WEAKLY_HELD | Header::REMEMBERED;
 
 /// Empty between releases; kept for its allocations.
 #[derive(Default)]
@@ -53,8 +57,56 @@ impl Heap {
     /// # Safety
     /// The caller owns its only count.
     #[inline(never)]
-    pub unsafe fn destroy(&self, mut object: Ref) {
-        // SAFETY: nothing below comes back to `destroy`, so this is the only borrow of the worklist.
+    pub unsafe fn destroy(&self, object: Ref) {
+        // SAFETY: the same promise.
+        unsafe { self.destroy_within(object, MOST_DEPTH) }
+    }
+
+    #[inline(always)]
+    unsafe fn destroy_within(&self, object: Ref, depth: u32) {
+        // SAFETY: the caller owns the only count.
+        unsafe {
+            let info = self.type_of(object);
+            if !info.is_leaf || object.has_any(NOTED) {
+                self.destroy_holder(object, depth);
+            } else if info.kind.has_fields() {
+                self.blocks.give_back_to(object.0.cast(), info.size, info.list);
+            } else {
+                self.free_sequence(object, info);
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn destroy_holder(&self, object: Ref, depth: u32) {
+        // SAFETY: the object has no owner left, so its references are ours to release, and nothing that this
+        // frees can reach it.
+        unsafe {
+            let info = self.type_of(object);
+            if depth == 0 || info.kind == ObjectKind::Finalized || object.has_any(NOTED) {
+                return self.destroy_by_worklist(object);
+            }
+            let release_all = |slots: *const u64| {
+                for &at in &info.refs {
+                    let child = Ref::from_bits(*slots.add(at as usize));
+                    if child.release_or_last() {
+                        self.destroy_within(child, depth - 1);
+                    }
+                }
+            };
+            if info.kind.has_fields() {
+                release_all(object.field(0));
+                return self.blocks.give_back_to(object.0.cast(), info.size, info.list);
+            }
+            let Sequence { len, data, .. } = *object.sequence();
+            (0..len).for_each(|element| release_all(data.add(element * info.size).cast()));
+            self.free_sequence(object, info);
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn destroy_by_worklist(&self, mut object: Ref) {
+        // SAFETY: nothing below comes back here, so this is the only borrow of the worklist.
         // Each reference that is released was owned by an object that has no owner left.
         unsafe {
             let work = &mut *self.worklist.get();
@@ -74,7 +126,6 @@ impl Heap {
     /// It has not been freed yet.
     #[inline(always)]
     pub(crate) unsafe fn forget_if_noted(&self, object: Ref) {
-        const NOTED: u32 = Header::WEAKLY_HELD | Header::REMEMBERED;
         #[cold]
         fn forget(heap: &Heap, object: Ref, flags: u32) {
             heap.void_ticket(object);
@@ -92,7 +143,7 @@ impl Heap {
     /// Takes one step in freeing an object, and returns the next reference to release, or null.
     #[inline(always)]
     unsafe fn dismantle(&self, object: Ref, work: &mut Worklist) -> Ref {
-        // SAFETY: `destroy` owns the object's only count, and its slots are read before its block goes.
+        // SAFETY: the caller owns the object's only count, and its slots are read before its block goes.
         unsafe {
             let info = self.type_of(object);
             self.forget_if_noted(object);

@@ -9,9 +9,13 @@ use hashbrown::HashTable;
 use zyn_bytecode::{ObjectKind, TypeId};
 
 use crate::layout::WORD;
+use crate::string::{HEAD_BYTES, Head};
 use crate::{Header, Heap, MapObject, OutOfMemory, Ref, Sequence, TypeInfo};
 
 const INLINE_BYTES: usize = 256 - size_of::<Sequence>();
+/// The room that an array starts with if none is asked for.
+const SPARE_ELEMENTS: usize = 4;
+const SPARE_BYTES: usize = 96;
 /// Elements without slots take no room, but a length must fit an `i64`.
 const MAX_LEN: usize = isize::MAX as usize;
 
@@ -33,6 +37,31 @@ fn inline_block(capacity: usize, size: usize) -> usize {
     size_of::<Sequence>() + (capacity * size).max(WORD)
 }
 
+/// How a new string or array lies in its block.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub block: usize,
+    pub capacity: usize,
+}
+
+impl Shape {
+    /// `size` is that of an element. A capacity that does not fit inline gives one of zero.
+    #[inline]
+    pub fn of(kind: ObjectKind, size: usize, capacity: usize) -> Result<Shape, OutOfMemory> {
+        let bytes = bytes_for(capacity, size)?;
+        let capacity = match size {
+            _ if kind == ObjectKind::Map => return Ok(Shape { block: size_of::<MapObject>(), capacity: 0 }),
+            0 => MAX_LEN,
+            _ if bytes > INLINE_BYTES => 0,
+            1 => bytes.max(HEAD_BYTES),
+            // What starts empty is about to be filled.
+            _ if capacity == 0 => (SPARE_BYTES / size).min(SPARE_ELEMENTS),
+            _ => capacity,
+        };
+        Ok(Shape { block: inline_block(capacity, size), capacity })
+    }
+}
+
 impl Heap {
     /// An empty string, array or map with one owner.
     ///
@@ -41,32 +70,48 @@ impl Heap {
     #[inline]
     pub unsafe fn new_sequence(&self, ty: TypeId, capacity: usize) -> Result<Ref, OutOfMemory> {
         let info = self.type_info(ty);
-        let bytes = bytes_for(capacity, info.size)?;
-        let inline = match info.size {
-            _ if info.kind == ObjectKind::Map => 0,
-            0 => MAX_LEN,
-            _ if bytes > INLINE_BYTES => 0,
-            1 => bytes.max(WORD),
-            _ => capacity,
-        };
-        let block = match info.kind {
-            ObjectKind::Map => size_of::<MapObject>(),
-            _ => inline_block(inline, info.size),
-        };
-        let object = Ref(self.blocks.take(block)?.as_ptr().cast());
-        self.tallies.allocations.update(|count| count + 1);
+        let shape = if capacity == 0 { info.empty } else { Shape::of(info.kind, info.size, capacity)? };
         // SAFETY: the block has room for the layout of this kind, and the object is whole before it grows.
         unsafe {
-            let data = inline_storage(object);
-            object.sequence().write(Sequence { header: Header::new(ty), len: 0, capacity: inline, data });
-            if info.kind == ObjectKind::Map {
-                (&raw mut (*object.0.cast::<MapObject>()).index).write(HashTable::new());
+            let object = self.new_inline(ty, shape)?;
+            match info.kind {
+                ObjectKind::Map => (&raw mut (*object.0.cast::<MapObject>()).index).write(HashTable::new()),
+                ObjectKind::Str if shape.capacity > 0 => inline_storage(object).cast::<Head>().write([0; _]),
+                _ => {}
             }
-            if capacity > inline {
+            if capacity > shape.capacity {
                 self.move_elements(object, info, capacity)
                     .inspect_err(|_| self.free_sequence(object, info))?;
             }
+            Ok(object)
         }
+    }
+
+    /// A string of at most [`HEAD_BYTES`].
+    ///
+    /// # Safety
+    /// The head holds that many bytes of UTF-8, and then zeros.
+    #[inline(always)]
+    pub(crate) unsafe fn new_short_string(&self, head: Head, len: usize) -> Result<Ref, OutOfMemory> {
+        const SHAPE: Shape = Shape { block: size_of::<Sequence>() + HEAD_BYTES, capacity: HEAD_BYTES };
+        // SAFETY: that is a string's shape, with room for the head.
+        unsafe {
+            let string = self.new_inline(TypeId::STR, SHAPE)?;
+            inline_storage(string).cast::<Head>().write(head);
+            (*string.sequence()).len = len;
+            Ok(string)
+        }
+    }
+
+    /// # Safety
+    /// The shape is one of that type. A map still needs its index, and a string its head.
+    #[inline(always)]
+    unsafe fn new_inline(&self, ty: TypeId, Shape { block, capacity }: Shape) -> Result<Ref, OutOfMemory> {
+        let object = Ref(self.blocks.take(block)?.as_ptr().cast());
+        self.tallies.allocations.update(|count| count + 1);
+        let sequence = Sequence { header: Header::new(ty), len: 0, capacity, data: inline_storage(object) };
+        // SAFETY: every shape has room for that.
+        unsafe { object.sequence().write(sequence) };
         Ok(object)
     }
 
@@ -108,6 +153,9 @@ impl Heap {
             let buffer: NonNull<u8> = if data == inline_storage(object) {
                 let buffer = self.blocks.take(bytes)?;
                 self.buffers.update(|buffers| buffers + 1);
+                if info.kind == ObjectKind::Str {
+                    buffer.cast::<Head>().write([0; _]);
+                }
                 ptr::copy_nonoverlapping(data, buffer.as_ptr(), len * info.size);
                 if info.kind != ObjectKind::Map {
                     data.cast::<usize>().write(inline_block(old, info.size));
@@ -140,8 +188,20 @@ impl Heap {
 
     /// # Safety
     /// The sequence has no owner left, and its elements have been released.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn free_sequence(&self, object: Ref, info: &TypeInfo) {
+        // SAFETY: the size is worked out as `Shape::of` did.
+        unsafe {
+            let Sequence { capacity, data, .. } = *object.sequence();
+            match data == inline_storage(object) && info.kind != ObjectKind::Map {
+                true => self.blocks.give_back(object.0.cast(), inline_block(capacity, info.size)),
+                false => self.free_with_buffer(object, info),
+            }
+        }
+    }
+
+    #[inline(never)]
+    unsafe fn free_with_buffer(&self, object: Ref, info: &TypeInfo) {
         // SAFETY: the sizes are worked out as `new_sequence` and `move_elements` did.
         unsafe {
             let Sequence { capacity, data, .. } = *object.sequence();
@@ -153,10 +213,8 @@ impl Heap {
             let block = if info.kind == ObjectKind::Map {
                 ptr::drop_in_place(object.0.cast::<MapObject>());
                 size_of::<MapObject>()
-            } else if has_buffer {
-                inline_storage(object).cast::<usize>().read()
             } else {
-                inline_block(capacity, info.size)
+                inline_storage(object).cast::<usize>().read()
             };
             self.blocks.give_back(object.0.cast(), block);
         }

@@ -1,4 +1,7 @@
 //! Strings. One is changed in place only through a handle that owns its only count.
+//!
+//! The storage of each starts with a [`Head`], in which what follows the text is zero. So a short string
+//! is compared and hashed as two words, whatever its length.
 
 use std::ops::Deref;
 use std::{fmt, ptr, slice};
@@ -7,13 +10,41 @@ use zyn_bytecode::TypeId;
 
 use crate::{Heap, Object, OutOfMemory, Ref, Sequence, Stop};
 
+pub(crate) type Head = [u64; 2];
+pub(crate) const HEAD_BYTES: usize = size_of::<Head>();
+
+/// Reads at most [`HEAD_BYTES`] with two loads that may overlap.
+#[inline(always)]
+fn head_of(bytes: &[u8]) -> Head {
+    let len = bytes.len();
+    if let (Some(&low), Some(&high)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        let beyond = u128::from(u64::from_le_bytes(high)) >> (8 * (HEAD_BYTES - len));
+        [u64::from_le_bytes(low), beyond as u64]
+    } else if let (Some(&low), Some(&high)) = (bytes.first_chunk(), bytes.last_chunk()) {
+        [u64::from(u32::from_le_bytes(low)) | u64::from(u32::from_le_bytes(high)) << (8 * (len - 4)), 0]
+    } else if len > 0 {
+        let placed = |at: usize| u64::from(bytes[at]) << (8 * at);
+        [placed(0) | placed(len / 2) | placed(len - 1), 0]
+    } else {
+        [0; _]
+    }
+}
+
 /// A string on the heap. It is never null.
 #[derive(Clone)]
-pub struct Str<'h>(Object<'h>);
+pub struct Str<'h>(pub(crate) Object<'h>);
 
 impl<'h> Str<'h> {
-    #[inline]
+    #[inline(always)]
     pub fn new(heap: &'h Heap, text: &str) -> Result<Str<'h>, OutOfMemory> {
+        if text.len() > HEAD_BYTES {
+            return Str::new_long(heap, text);
+        }
+        // SAFETY: the head is that of this text, and the new object's count goes to the handle.
+        Ok(Str(unsafe { Object::owned(heap, heap.new_short_string(head_of(text.as_bytes()), text.len())?) }))
+    }
+
+    fn new_long(heap: &'h Heap, text: &str) -> Result<Str<'h>, OutOfMemory> {
         let mut new = Str::with_capacity(heap, text.len())?;
         // SAFETY: the string is new, and has the room.
         unsafe { new.push_reserved(text) };
@@ -40,6 +71,16 @@ impl<'h> Str<'h> {
     #[inline]
     pub fn heap(&self) -> &'h Heap {
         self.0.heap
+    }
+
+    /// The text and then zeros, if it fits two words.
+    #[inline(always)]
+    pub fn as_words(&self) -> Option<[u64; 2]> {
+        // SAFETY: the string is alive, and its storage starts with a head.
+        unsafe {
+            let Sequence { len, data, .. } = *self.0.raw.sequence();
+            (len <= HEAD_BYTES).then(|| data.cast::<Head>().read())
+        }
     }
 
     #[inline]
@@ -77,14 +118,26 @@ impl<'h> Str<'h> {
 
     #[inline]
     pub fn push(&mut self, character: char) -> Result<(), OutOfMemory> {
-        self.push_str(character.encode_utf8(&mut [0; 4]))
+        if !character.is_ascii() {
+            return self.push_str(character.encode_utf8(&mut [0; 4]));
+        }
+        self.reserve(1)?;
+        // SAFETY: `reserve` made it unique, with the room.
+        unsafe {
+            let string = &mut *self.0.raw.sequence();
+            string.data.add(string.len).write(character as u8);
+            string.len += 1;
+        }
+        Ok(())
     }
 
     /// It takes and gives no handle, so that the caller's can stay in registers.
     #[inline(never)]
     fn copy_with_room(heap: &Heap, text: &str, additional: usize) -> Result<Ref, OutOfMemory> {
-        // What is appended to once is usually appended to again, as the parts of an f-string are.
-        let capacity = text.len().checked_add(additional).ok_or(OutOfMemory)?.max(16);
+        let capacity = text.len().checked_add(additional).ok_or(OutOfMemory)?;
+        if capacity <= HEAD_BYTES {
+            return Ok(Str::new(heap, text)?.into_object().into_raw());
+        }
         let mut copy = Str::with_capacity(heap, capacity)?;
         // SAFETY: the copy is new, and has the room.
         unsafe { copy.push_reserved(text) };
@@ -98,9 +151,42 @@ impl<'h> Str<'h> {
         // SAFETY: the spare room is there, and cannot overlap text that someone else holds.
         unsafe {
             let string = &mut *self.0.raw.sequence();
-            ptr::copy_nonoverlapping(text.as_ptr(), string.data.add(string.len), text.len());
-            string.len += text.len();
+            let (from, to, len) = (text.as_ptr(), string.data.add(string.len), text.len());
+            let copy_ends = |width: usize| {
+                ptr::copy_nonoverlapping(from, to, width);
+                ptr::copy_nonoverlapping(from.add(len - width), to.add(len - width), width);
+            };
+            // A call of `memcpy` costs more than so short a copy.
+            match len {
+                8..=16 => copy_ends(8),
+                4..8 => copy_ends(4),
+                1..4 => [0, len / 2, len - 1].into_iter().for_each(|at| *to.add(at) = *from.add(at)),
+                _ => ptr::copy_nonoverlapping(from, to, len),
+            }
+            string.len += len;
         }
+    }
+}
+
+/// # Safety
+/// Both are live strings.
+#[inline(always)]
+pub(crate) unsafe fn are_equal(a: Ref, b: Ref) -> bool {
+    // SAFETY: the storage of each holds a head, and all its text.
+    unsafe {
+        let (a, b) = (&*a.sequence(), &*b.sequence());
+        let ([a0, a1], [b0, b1]) = (a.data.cast::<Head>().read(), b.data.cast::<Head>().read());
+        (a0 ^ b0) | (a1 ^ b1) | (a.len ^ b.len) as u64 == 0
+            && (a.len <= HEAD_BYTES
+                || slice::from_raw_parts(a.data, a.len) == slice::from_raw_parts(b.data, b.len))
+    }
+}
+
+impl PartialEq for Str<'_> {
+    #[inline(always)]
+    fn eq(&self, other: &Str) -> bool {
+        // SAFETY: the handles keep them alive.
+        unsafe { are_equal(self.0.raw, other.0.raw) }
     }
 }
 
@@ -117,5 +203,15 @@ impl Deref for Str<'_> {
 impl fmt::Write for Str<'_> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.push_str(text).map_err(|OutOfMemory| fmt::Error)
+    }
+}
+
+#[test]
+fn a_head_is_the_text_and_then_zeros() {
+    let text = b"0123456789abcdef";
+    for len in 0..=HEAD_BYTES {
+        let mut padded = [0; HEAD_BYTES];
+        padded[..len].copy_from_slice(&text[..len]);
+        assert_eq!(head_of(&text[..len]).map(u64::to_le_bytes).concat(), padded);
     }
 }

@@ -5,7 +5,7 @@
 //! the index is checked: such a map gives wrong answers or panics, and nothing worse.
 
 use zyn_plugin::generic::{K, V};
-use zyn_plugin::{Map, OutOfMemory, Stop, export};
+use zyn_plugin::{Map, OutOfMemory, Stop, Str, export};
 
 use crate::hashing::{hash_str, hash_word};
 
@@ -29,13 +29,8 @@ impl<'m> Words<'m> {
     }
 
     #[inline]
-    fn get(self, position: u32, slot: usize) -> Option<u64> {
-        self.0.get(position as usize * self.1 + slot).copied()
-    }
-
-    #[inline]
     fn hash(self, position: u32) -> u64 {
-        self.get(position, 0).unwrap_or(REMOVED)
+        self.0.get(position as usize * self.1).copied().unwrap_or(REMOVED)
     }
 }
 
@@ -44,16 +39,14 @@ type Probe = (u64, Option<u32>);
 
 #[inline(always)]
 fn probe_word(map: &Map<K, V>, key: i64) -> Probe {
-    let (hash, words) = (live(hash_word(0, key)), Words::of(map.entries()));
-    (hash, map.index().find(hash, |&position| words.get(position, 1) == Some(key as u64)).copied())
+    let hash = live(hash_word(0, key));
+    (hash, map.find(hash, 1, key as u64))
 }
 
 #[inline(always)]
-fn probe_str(map: &Map<K, V>, key: &str) -> Probe {
+fn probe_str(map: &Map<K, V>, key: &Str) -> Probe {
     let hash = live(hash_str(0, key));
-    let has_key =
-        |&position: &u32| map.entries().str_at(position as usize, 1).is_ok_and(|known| known == key);
-    (hash, map.index().find(hash, has_key).copied())
+    (hash, map.find_str(hash, key))
 }
 
 #[inline(always)]
@@ -77,7 +70,7 @@ fn map_find_word(map: &Map<K, V>, key: i64) -> i64 {
 }
 
 #[export(pure)]
-fn map_find_str(map: &Map<K, V>, key: &str) -> i64 {
+fn map_find_str(map: &Map<K, V>, key: &Str) -> i64 {
     probe_str(map, key).1.map_or(ABSENT, i64::from)
 }
 
@@ -87,7 +80,7 @@ fn map_claim_word(map: &mut Map<K, V>, key: i64) -> Result<i64, OutOfMemory> {
 }
 
 #[export(pure)]
-fn map_claim_str(map: &mut Map<K, V>, key: &str) -> Result<i64, OutOfMemory> {
+fn map_claim_str(map: &mut Map<K, V>, key: &Str) -> Result<i64, OutOfMemory> {
     found_or_claimed(map, probe_str(map, key))
 }
 
@@ -98,7 +91,8 @@ fn finished(state: i64) -> u64 {
 
 #[export(pure)]
 fn map_first_candidate(map: &Map<K, V>, state: i64) -> i64 {
-    map.positions(finished(state)).next().map_or(ABSENT, |position| position as i64)
+    let hash = finished(state);
+    map.find(hash, 0, hash).map_or(ABSENT, i64::from)
 }
 
 #[export(pure)]

@@ -9,7 +9,8 @@ use crate::strings::{checked_count, position};
 /// The pieces around each `separator`; `""` gives `[""]`. An empty separator matches around every character.
 #[export(on = "str", pure)]
 pub fn split<'t>(this: &'t str, separator: &'t str) -> impl Iterator<Item = &'t str> {
-    // For one byte `memchr` is much quicker than the general search.
+    // One byte is found a word at a time, which costs no call for a short piece.
+    let finder = memchr::arch::all::memchr::One::new(separator.bytes().next().unwrap_or(0));
     let mut general = (separator.len() != 1).then(|| this.split(separator));
     let mut rest = Some(this);
     iter::from_fn(move || {
@@ -17,7 +18,7 @@ pub fn split<'t>(this: &'t str, separator: &'t str) -> impl Iterator<Item = &'t 
             return pieces.next();
         }
         let text = rest.take()?;
-        let Some(end) = memchr::memchr(separator.as_bytes()[0], text.as_bytes()) else { return Some(text) };
+        let Some(end) = finder.find(text.as_bytes()) else { return Some(text) };
         rest = Some(&text[end + 1..]);
         Some(&text[..end])
     })

@@ -10,13 +10,14 @@ pub(crate) fn checked_count(count: i64) -> Result<usize, Stop> {
 }
 
 #[export(pure)]
-fn str_eq(a: &str, b: &str) -> bool {
+fn str_eq<'h>(a: &Str<'h>, b: &Str<'h>) -> bool {
     a == b
 }
 
 #[export(pure)]
-fn str_compare(a: &str, b: &str) -> i64 {
-    a.cmp(b) as i64
+fn str_compare(a: &Str, b: &Str) -> i64 {
+    let in_order = |text: &Str| Some((text.as_words()?.map(u64::swap_bytes), text.len()));
+    in_order(a).zip(in_order(b)).map_or_else(|| a.as_str().cmp(b), |(a, b)| a.cmp(&b)) as i64
 }
 
 /// `text[start..end]`, in bytes. Panics out of range, and off a character boundary.
@@ -141,7 +142,20 @@ pub fn replacen<'h>(
     new: &str,
     count: i64,
 ) -> Result<Str<'h>, Stop> {
-    let starts = this.match_indices(old).take(checked_count(count)?).map(|(start, _)| start);
+    let count = checked_count(count)?;
+    match *old.as_bytes() {
+        [byte] => replace_at(context, this, memchr::memchr_iter(byte, this.as_bytes()).take(count), old, new),
+        _ => replace_at(context, this, this.match_indices(old).take(count).map(|found| found.0), old, new),
+    }
+}
+
+fn replace_at<'h>(
+    context: &'h Context,
+    this: &str,
+    starts: impl Iterator<Item = usize> + Clone,
+    old: &str,
+    new: &str,
+) -> Result<Str<'h>, Stop> {
     // Counting first refuses an absurd result before any memory is spent on it.
     let growth =
         if new.len() > old.len() { starts.clone().count().saturating_mul(new.len() - old.len()) } else { 0 };

@@ -8,7 +8,7 @@ use cranelift_codegen::ir::types::I64;
 use cranelift_codegen::ir::{InstBuilder, Value};
 use zyn_bytecode::{ObjectKind, Operand, Reg, TypeId};
 use zyn_native::abi::{Helper, Word};
-use zyn_runtime::{Failure, Sequence};
+use zyn_runtime::{Failure, SMALL_BYTES, Sequence, Shape};
 
 use super::objects::Location;
 use super::{Lowering, MEMORY, Part};
@@ -109,11 +109,37 @@ impl Lowering<'_> {
         Location { base: element, offset, slot, is_byte: self.holds_bytes(ty) }
     }
 
+    /// That of an array which is one block of a free list, if the code should take that itself.
+    fn small_shape(&self, ty: TypeId, capacity: Operand) -> Option<Shape> {
+        let (Operand::Int(capacity), kind) = (capacity, self.module.types[ty.index()].kind) else {
+            return None;
+        };
+        let capacity =
+            usize::try_from(capacity).ok().filter(|_| kind != ObjectKind::Map && self.allocates_inline())?;
+        let shape = Shape::of(kind, self.stride(ty) as usize, capacity).ok()?;
+        (shape.block <= SMALL_BYTES && shape.capacity >= capacity).then_some(shape)
+    }
+
     pub(super) fn new_array(&mut self, dst: Reg, ty: TypeId, capacity: Operand) {
-        let (ty, capacity) = (self.int_constant(ty.0.into()), self.operand(capacity));
-        self.fail_when(capacity, IntCC::SignedLessThan, 0, Failure::NegativeCapacity);
-        let array = self.call_helper(Helper::NewArray, &[ty, capacity]);
-        self.fail_when(array, IntCC::Equal, 0, Failure::OutOfMemory);
+        let allocate = |this: &mut Self| {
+            let (ty, capacity) = (this.int_constant(ty.0.into()), this.operand(capacity));
+            this.fail_when(capacity, IntCC::SignedLessThan, 0, Failure::NegativeCapacity);
+            let array = this.call_helper(Helper::NewArray, &[ty, capacity]);
+            this.fail_when(array, IntCC::Equal, 0, Failure::OutOfMemory);
+            array
+        };
+        let array = match self.small_shape(ty, capacity) {
+            None => allocate(self),
+            Some(shape) => {
+                let array = self.take_block(ty, shape.block as i32, allocate);
+                let (len, capacity) = (self.int_constant(0), self.int_constant(shape.capacity as i64));
+                let data = self.b.ins().iadd_imm_s(array, size_of::<Sequence>() as i64);
+                for (value, offset) in [(len, LEN), (capacity, CAPACITY), (data, DATA)] {
+                    self.b.ins().store(MEMORY, value, array, offset);
+                }
+                array
+            }
+        };
         self.set(dst, array);
         let len = self.int_constant(0);
         self.define(dst, Part::Len, len);

@@ -115,6 +115,10 @@ impl Lowering<'_> {
             .then_some(role.free_list(size) as i32)
     }
 
+    pub(super) fn allocates_inline(&self) -> bool {
+        !self.is_compact() && !self.unit.tallies
+    }
+
     pub(super) fn new_object(&mut self, dst: Reg, ty: TypeId, fields: &[Operand]) {
         let allocate = |this: &mut Self| {
             let object = if this.unit.roles.get(ty).is_listed() {
@@ -130,7 +134,7 @@ impl Lowering<'_> {
             this.fail_when(object, IntCC::Equal, 0, Failure::OutOfMemory);
             object
         };
-        let object = match self.free_list(ty).filter(|_| !self.is_compact() && !self.unit.tallies) {
+        let object = match self.free_list(ty).filter(|_| self.allocates_inline()) {
             Some(list) => self.take_block(ty, list, allocate),
             None => allocate(self),
         };
@@ -142,7 +146,12 @@ impl Lowering<'_> {
     }
 
     /// Takes a block from a free list and gives it a header, unless the list is empty.
-    fn take_block(&mut self, ty: TypeId, list: i32, otherwise: impl FnOnce(&mut Self) -> Value) -> Value {
+    pub(super) fn take_block(
+        &mut self,
+        ty: TypeId,
+        list: i32,
+        otherwise: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
         let ([listed, empty], (done, object)) = ([(); 2].map(|()| self.new_block()), self.new_join());
         let lists = self.table_word(Word::FreeLists);
         let block = self.b.ins().load(I64, MEMORY, lists, list);

@@ -251,6 +251,26 @@ unsafe impl<'h> Lend<'h> for str {
     }
 }
 
+// SAFETY: it reads what `str` does, and a shared handle cannot append.
+unsafe impl<'h> Lend<'h> for Str<'h> {
+    type Holder = Str<'h>;
+
+    fn declare(name: &'static str) -> Option<Param> {
+        <str as Lend>::declare(name)
+    }
+
+    #[inline(always)]
+    unsafe fn read(arguments: &mut Arguments<'h>) -> Result<Str<'h>, Stop> {
+        // SAFETY: the same promise.
+        unsafe { <str as Lend>::read(arguments) }
+    }
+
+    #[inline(always)]
+    fn lend(holder: &Self::Holder) -> Result<&Self, Stop> {
+        Ok(holder)
+    }
+}
+
 macro_rules! collections {
     ($([$($generics:tt)*] $ty:ty: $held:ty, $open:path, |$holder:ident| $shared:expr, $exclusive:expr;)*) => {$(
         // SAFETY: it is one borrowed reference, and `identity` gives it.

@@ -36,7 +36,8 @@ impl Builder<'_, '_> {
             }
             Builtin::Hash => {
                 let state = self.int(0);
-                self.hash(state, ty, args)?
+                let word = self.hash(state, ty, args)?;
+                self.call_library("hash_word", &[state, word])?
             }
             Builtin::Show => {
                 let empty = self.text("");

@@ -1,12 +1,15 @@
 //! Hashing, derived field by field where the type has no `impl` of its own.
 
-use zyn_bytecode::Slot;
+use zyn_bytecode::{IntOp, Slot};
 use zyn_types::{Builtin, Ty};
 
 use super::assign::is_scalar;
 use super::builder::Builder;
 use super::{Lowered, Wanted};
 use crate::ir::Value;
+
+/// Odd, and without a pattern.
+const MULTIPLIER: i64 = 0x2545_f491_4f6c_dd1d;
 
 impl Builder<'_, '_> {
     pub fn hash(&mut self, state: Value, ty: Ty, values: &[Value]) -> Lowered<Value> {
@@ -25,7 +28,11 @@ impl Builder<'_, '_> {
         } else {
             return Ok(self.call_derived(Wanted::Hash(ty), &[values, &[state]].concat(), Slot::Int));
         };
-        self.call_library("hash_word", &[state, word])
+        // The map mixes the outcome, so this need only keep words apart, and costs no call.
+        let (multiplier, one) = (self.int(MULTIPLIER), self.int(1));
+        let next = self.int_op(IntOp::WrappingAdd, state, one);
+        let shifted = self.int_op(IntOp::WrappingMul, next, multiplier);
+        Ok(self.int_op(IntOp::WrappingAdd, shifted, word))
     }
 
     pub fn define_hash(&mut self, ty: Ty) -> Lowered<()> {
