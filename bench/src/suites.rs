@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::engines::{Engine, ZYN};
-use crate::generate::SHAPES;
+use crate::generate::{self, SHAPES};
 use crate::measure::{Cost, geometric_mean, race};
 use crate::programs::{self, Program};
 use crate::table::Table;
@@ -42,6 +42,7 @@ pub struct Suite {
 pub const SUITES: &[Suite] = &[
     Suite { name: "startup", measure: startup },
     Suite { name: "compile", measure: compile },
+    Suite { name: "front", measure: front_end },
     Suite { name: "build", measure: build },
     Suite { name: "globals", measure: globals },
     Suite { name: "memory", measure: crate::memory::measure },
@@ -100,12 +101,14 @@ fn build(plan: &Plan) -> Result<Table> {
 }
 
 fn startup(plan: &Plan) -> Result<Table> {
-    // A millisecond is easily disturbed, so take many samples.
-    let costs = plan.race_engines("hello", &[], plan.runs.saturating_mul(40))?;
-    let mut table = Table::new("Start-up: hello world", "Engine", ["ms", "Zyn's time against it"]);
-    for (engine, cost) in plan.engines.iter().zip(&costs) {
-        let ratio = costs[0].milliseconds / cost.milliseconds;
-        table.row(engine.name, [format!("{:.2}", cost.milliseconds), format_ratio(ratio)]);
+    let mut table = Table::new("Start-up", "Script and engine", ["ms", "Zyn's time against it"]);
+    for script in ["hello", "one_line"] {
+        // A millisecond is easily disturbed, so take many samples.
+        let costs = plan.race_engines(script, &[], plan.runs.saturating_mul(40))?;
+        for (engine, cost) in plan.engines.iter().zip(&costs) {
+            let ratio = costs[0].milliseconds / cost.milliseconds;
+            table.row(&format!("{script}, {}", engine.name), [format!("{:.2}", cost.milliseconds), format_ratio(ratio)]);
+        }
     }
     Ok(table)
 }
@@ -126,6 +129,16 @@ fn compile(plan: &Plan) -> Result<Table> {
         let growth = format_ratio(costs[1].milliseconds / costs[0].milliseconds);
         table.row(shape.name, costs.iter().map(|cost| format!("{:.1}", cost.milliseconds)).chain([growth]));
     }
+    Ok(table)
+}
+
+fn front_end(plan: &Plan) -> Result<Table> {
+    let lines = if plan.quick { 1_000 } else { 100_000 };
+    let script = workspace::write_script("unused_functions", &generate::unused_functions(lines))?;
+    let cost = race(&mut [plan.run_script(&script, &[])], plan.runs)?[0];
+    let mut table = Table::new("Parsing and checking", "Lines", ["ms", "Lines a second"]);
+    let speed = lines as f64 / cost.milliseconds * 1e3;
+    table.row(&lines.to_string(), [format!("{:.1}", cost.milliseconds), format!("{speed:.0}")]);
     Ok(table)
 }
 
