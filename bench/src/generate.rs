@@ -28,7 +28,8 @@ pub fn many_functions(lines: usize) -> String {
 
 /// Nothing calls these functions, so they are parsed and checked but not compiled.
 pub fn unused_functions(lines: usize) -> String {
-    let function = |n| format!("def part{n}(start: i64) -> i64 {{\nlet mut total = start\n{}total\n}}\n", work(n));
+    let function =
+        |n| format!("def part{n}(start: i64) -> i64 {{\nlet mut total = start\n{}total\n}}\n", work(n));
     format!("{START}{}{END}", fill(lines, function))
 }
 

@@ -107,7 +107,10 @@ fn startup(plan: &Plan) -> Result<Table> {
         let costs = plan.race_engines(script, &[], plan.runs.saturating_mul(40))?;
         for (engine, cost) in plan.engines.iter().zip(&costs) {
             let ratio = costs[0].milliseconds / cost.milliseconds;
-            table.row(&format!("{script}, {}", engine.name), [format!("{:.2}", cost.milliseconds), format_ratio(ratio)]);
+            table.row(
+                &format!("{script}, {}", engine.name),
+                [format!("{:.2}", cost.milliseconds), format_ratio(ratio)],
+            );
         }
     }
     Ok(table)

@@ -9,6 +9,7 @@ macro_rules! ids {
         pub struct $name(pub u32);
 
         impl $name {
+            #[inline]
             pub const fn index(self) -> usize {
                 self.0 as usize
             }
@@ -78,6 +79,7 @@ pub enum ObjectKind {
 }
 
 impl ObjectKind {
+    #[inline]
     pub const fn has_fields(self) -> bool {
         matches!(self, ObjectKind::Record | ObjectKind::Instance | ObjectKind::Finalized)
     }

@@ -6,7 +6,7 @@ use hashbrown::HashTable;
 use zyn_bytecode::{ObjectKind, Slot};
 
 use crate::string::are_equal;
-use crate::{Array, MapObject, Object, OutOfMemory, Ref, Sequence, Stop, Str};
+use crate::{Array, Heap, MapObject, Object, OutOfMemory, Ref, Sequence, Stop, Str};
 
 /// A map on the heap. It is never null.
 pub struct Map<'h>(Array<'h>);
@@ -87,14 +87,16 @@ impl<'h> Map<'h> {
             let known = Ref::from_bits(*self.0.at(first as usize).cast::<u64>().add(1));
             !known.is_null() && are_equal(known, key.0.raw)
         };
-        if is_key { Some(first) } else { self.find_colliding(hash, key) }
+        if is_key { Some(first) } else { Map::find_colliding(self.0.heap(), self.0.object.raw, hash, key) }
     }
 
+    /// It takes no handle, so that the caller's can stay in registers.
     #[cold]
-    fn find_colliding(&self, hash: u64, key: &str) -> Option<u32> {
-        self.positions(hash)
-            .find(|&at| self.0.str_at(at, 1).is_ok_and(|known| known == key))
-            .map(|at| at as u32)
+    fn find_colliding(heap: &Heap, map: Ref, hash: u64, key: &str) -> Option<u32> {
+        // SAFETY: the caller's handle keeps the map alive, and this one only reads.
+        let map = unsafe { Map::from_object(Object::borrowed(heap, map)) }.ok()?;
+        let is_key = |&at: &usize| map.0.str_at(at, 1).is_ok_and(|known| known == key);
+        map.positions(hash).find(is_key).map(|at| at as u32)
     }
 
     /// The positions of the indexed entries that have this hash.

@@ -41,19 +41,26 @@ impl Stop {
         Stop::panic(format!("index {index} is out of range for length {len}"))
     }
 
-    #[cold]
+    #[inline(always)]
     pub fn null() -> Stop {
-        Stop::panic("a value was used before it was set")
+        Stop::Panic(message("a value was used before it was set"))
     }
 
-    #[cold]
+    #[inline(always)]
     pub fn wrong_type() -> Stop {
-        Stop::panic("an object is not of the expected type")
+        Stop::Panic(message("an object is not of the expected type"))
     }
 }
 
+/// Its callers are inlined, so that the optimiser sees that what they make is a failure.
+#[cold]
+#[inline(never)]
+fn message(text: &str) -> Box<str> {
+    text.into()
+}
+
 impl From<OutOfMemory> for Stop {
-    #[cold]
+    #[inline(always)]
     fn from(OutOfMemory: OutOfMemory) -> Stop {
         Stop::panic(crate::failure::OUT_OF_MEMORY)
     }

@@ -8,7 +8,7 @@ use zyn_plugin::{Str, export};
 const OFFSET: u64 = 0x243f_6a88_85a3_08d3;
 const MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 
-/// Each has a byte that UTF-8 never uses, so no text can cancel it.
+/// Each has a byte that UTF-8 never uses, so text alone cannot cancel it.
 const TEXT_OFFSETS: [u64; 2] = [0xa409_3822_ff9f_31d0, 0x082e_fa98_ec4e_6c89];
 
 /// The two halves of a wide product, folded together.
@@ -31,11 +31,10 @@ fn hash_float(state: i64, number: f64) -> i64 {
 
 #[export(pure)]
 pub(crate) fn hash_str(state: i64, text: &Str) -> i64 {
-    let word = match text.as_words() {
-        Some([low, high]) => folded(low ^ TEXT_OFFSETS[0], high ^ TEXT_OFFSETS[1]) ^ text.len() as i64,
-        None => hash_long(text),
-    };
-    hash_word(state, word)
+    match text.as_words() {
+        Some([low, high]) => folded(low ^ TEXT_OFFSETS[0], high ^ TEXT_OFFSETS[1] ^ state as u64),
+        None => hash_word(state, hash_long(text)),
+    }
 }
 
 #[inline(never)]

@@ -1,6 +1,8 @@
 //! From slots to Rust arguments. Linking has settled which slots are numbers and which are references;
 //! the rest is checked here.
 
+use std::mem::ManuallyDrop;
+
 use zyn_bytecode::Passing;
 use zyn_runtime::{self as runtime, Context, Object, Ref, Scalar, Stop, Str};
 
@@ -186,6 +188,7 @@ unsafe impl<X: Hosted> Argument<'_> for Host<X> {
 /// # Safety
 /// As for [`Argument`]. Also, `identity` gives the address of whatever can be changed through a holder.
 pub unsafe trait Lend<'h> {
+    /// A borrowed handle has nothing to drop, and saying so lets it stay in registers.
     type Holder;
 
     fn declare(name: &'static str) -> Option<Param>;
@@ -233,16 +236,16 @@ unsafe impl<'h> Lend<'h> for Context {
 
 // SAFETY: it is one borrowed reference. Whoever lends it holds a count, so no export appends to it in place.
 unsafe impl<'h> Lend<'h> for str {
-    type Holder = Str<'h>;
+    type Holder = ManuallyDrop<Str<'h>>;
 
     fn declare(name: &'static str) -> Option<Param> {
         declared::<str>(name, Passing::Borrowed)
     }
 
     #[inline(always)]
-    unsafe fn read(arguments: &mut Arguments<'h>) -> Result<Str<'h>, Stop> {
+    unsafe fn read(arguments: &mut Arguments<'h>) -> Result<Self::Holder, Stop> {
         // SAFETY: the slot is a borrowed reference.
-        Str::from_object(unsafe { arguments.borrowed() })
+        Str::from_object(unsafe { arguments.borrowed() }).map(ManuallyDrop::new)
     }
 
     #[inline(always)]
@@ -253,14 +256,14 @@ unsafe impl<'h> Lend<'h> for str {
 
 // SAFETY: it reads what `str` does, and a shared handle cannot append.
 unsafe impl<'h> Lend<'h> for Str<'h> {
-    type Holder = Str<'h>;
+    type Holder = ManuallyDrop<Str<'h>>;
 
     fn declare(name: &'static str) -> Option<Param> {
         <str as Lend>::declare(name)
     }
 
     #[inline(always)]
-    unsafe fn read(arguments: &mut Arguments<'h>) -> Result<Str<'h>, Stop> {
+    unsafe fn read(arguments: &mut Arguments<'h>) -> Result<Self::Holder, Stop> {
         // SAFETY: the same promise.
         unsafe { <str as Lend>::read(arguments) }
     }
@@ -275,7 +278,7 @@ macro_rules! collections {
     ($([$($generics:tt)*] $ty:ty: $held:ty, $open:path, |$holder:ident| $shared:expr, $exclusive:expr;)*) => {$(
         // SAFETY: it is one borrowed reference, and `identity` gives it.
         unsafe impl<'h, $($generics)*> Lend<'h> for $ty {
-            type Holder = (Ref, $held);
+            type Holder = (Ref, ManuallyDrop<$held>);
 
             fn declare(name: &'static str) -> Option<Param> {
                 declared::<Self>(name, Passing::Borrowed)
@@ -286,7 +289,7 @@ macro_rules! collections {
                 // SAFETY: the slot is a borrowed reference, and the caller rules out a second handle to one that changes.
                 unsafe {
                     let object = arguments.borrowed();
-                    Ok((object.as_raw(), $open(object)?.into()))
+                    Ok((object.as_raw(), ManuallyDrop::new($open(object)?.into())))
                 }
             }
 

@@ -112,6 +112,7 @@ type Reads = (
     Then<Locate, MaybeTemp<Loads>>,
     Then<Indexed<ByteElement>, Do<LoadByte>>,
     Then<Loads, Loads>,
+    Then3<Loads, Loads, (Loads, Then<Loads, Loads>)>,
     Then3<Struct, Loads, Loads>,
     Then4<Struct, Do<LoadFloat>, Do<LoadFloat>, Do<LoadFloat>>,
     Then3<Holder, Do<Load>, Do<Len, Acc>>,
@@ -176,7 +177,7 @@ type Arguments = (
     Value<Move>,
     Then<Value<Move>, Pass>,
     Then3<Word<Move>, Copy, Pass>,
-    Then4<Word<Move>, Copy, Copy, Pass>,
+    Then4<Word<Move>, Copy, Copy, (Pass, Then<Copy, (Copy, Then<Copy, Copy>)>)>,
 );
 
 /// How the code that leads to a call often starts.
@@ -187,6 +188,8 @@ type AfterToll = (
     Then<Holder, Do<Load>>,
     Pass,
 );
+/// The first result of a call is often the tag of an `Option` or a `Result`.
+type TestTag = Do<Equalities, Acc, Imm>;
 
 type Calls = (
     Then<Arguments, Do<(Call, CallNative)>>,
@@ -195,7 +198,8 @@ type Calls = (
     Then3<Temp<Do<(Add, Sub), Reg, Imm>>, Do<Move, Acc>, Do<Call>>,
     Then<Temp<(Chained<Add>, Fresh<Add>)>, Do<Return, Acc>>,
     Then<(Do<(Equalities, Orderings), Reg, Imm>, Do<Orderings, Imm, Reg>), Stored<Return>>,
-    Then3<Value<Move>, Do<Expose>, Stored<Return>>,
+    Then3<(Value<Move>, Then<Value<Move>, (Pass, Then<Pass, Pass>)>), Do<Expose>, Stored<Return>>,
     Then<Do<Expose>, Value<Return>>,
-    Then<Do<Fetch>, (Do<Fetch>, Do<Equalities, Acc, Imm>)>,
+    Then<Do<Fetch>, (Do<Fetch>, TestTag)>,
+    Then3<Do<Fetch>, Do<Fetch>, (Do<Fetch>, TestTag, Then<Do<Fetch>, (Do<Fetch>, TestTag)>)>,
 );
