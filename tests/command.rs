@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
+use zyn_bytecode::{ObjectKind, Slot};
 
 struct Folder(TempDir);
 
@@ -112,9 +113,17 @@ fn a_closed_pipe_ends_the_program_quietly() {
 }
 
 #[test]
-fn the_leak_check_finds_a_cycle() {
-    let code = "@reference struct Node { next: Option<Node> }\nlet node = Node { next: None }\nnode.next = Some(node)";
-    let folder = Folder::with(&[]);
-    folder.run(&["-e", code], 0);
-    assert!(folder.run(&["run", "--check-leaks", "-e", code], 3).1.starts_with("leak: 1 object"));
+fn the_leak_check_finds_what_no_collector_frees() {
+    // Only bytecode that is not Zyn's can make a value hold itself.
+    let mut module = zyn_bytecode::build::ModuleBuilder::new();
+    let ty = module.object_type("Knot", ObjectKind::Array, &[Slot::Any]);
+    let main = module.declare("main", &[], &[Slot::Int]);
+    let mut code = module.define(main);
+    let knot = code.new_array(ty);
+    code.push(knot, &[knot]);
+    code.give(&[0.into()]);
+    code.finish();
+    let folder = Folder::with(&[("knot.zbc", &zyn::encode(&module.finish(main).unwrap()))]);
+    folder.run(&["knot.zbc"], 0);
+    assert!(folder.run(&["run", "--check-leaks", "knot.zbc"], 3).1.starts_with("leak: 1 object"));
 }

@@ -62,7 +62,7 @@ fn message(text: &str) -> Box<str> {
 impl From<OutOfMemory> for Stop {
     #[inline(always)]
     fn from(OutOfMemory: OutOfMemory) -> Stop {
-        Stop::panic(crate::failure::OUT_OF_MEMORY)
+        Stop::Panic(message(crate::failure::OUT_OF_MEMORY))
     }
 }
 

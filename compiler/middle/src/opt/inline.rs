@@ -94,6 +94,9 @@ impl Inliner {
                 let Some((callee, candidate)) = candidate(inst) else { continue };
                 let has_closure = |&arg: &Value| matches!(function.slot(arg), Slot::Ref(ty) if !unit.types[ty.index()].methods.is_empty());
                 let in_loop = loops.depth(id) > 0;
+                let confines_fresh = (0..u32::BITS)
+                    .zip(&inst.args)
+                    .any(|(at, arg)| candidate.confined_params >> at & 1 != 0 && fresh.contains(arg));
                 let limit = if block.exit.kind == ExitKind::Panic {
                     0
                 } else if unit.purpose == Purpose::Processor {
@@ -104,12 +107,7 @@ impl Inliner {
                     } else {
                         ON_PROCESSOR
                     }
-                } else if self.call_counts[callee.index()] <= 1 && (in_loop || !runs_once) {
-                    ONLY_CALL
-                } else if (0..u32::BITS)
-                    .zip(&inst.args)
-                    .any(|(at, arg)| candidate.confined_params >> at & 1 != 0 && fresh.contains(arg))
-                {
+                } else if self.call_counts[callee.index()] <= 1 && (in_loop || !runs_once) || confines_fresh {
                     ONLY_CALL
                 } else if candidate.makes_closure
                     || inst.args.iter().any(has_closure)
