@@ -257,7 +257,9 @@ impl Context {
                 self.open(&shared.value()?)
             }
             Target::Task(task) => match self.ending_of(task)? {
-                Ending::Value(parcel) => self.open(&parcel),
+                Ending::Value(parcel) if task.is_read_again() => self.open(&parcel),
+                // Most results are read once, and keeping one would make its first change a copy.
+                Ending::Value(parcel) => parcel.unpack(self.heap(), &self.local().family),
                 Ending::Panic(stop, trace) => {
                     self.local().cause.set(Some(trace));
                     Err(stop)

@@ -34,6 +34,7 @@ pub(super) struct Task {
 struct State {
     ending: Option<Ending>,
     is_awaited: bool,
+    is_read: bool,
     waiters: usize,
 }
 
@@ -70,6 +71,11 @@ impl Task {
             }
             _ => None,
         }
+    }
+
+    /// Notes that its result is being read, and says whether that has happened before.
+    pub fn is_read_again(&self) -> bool {
+        std::mem::replace(&mut lock(&self.state).is_read, true)
     }
 
     pub fn take_value(&self) -> Option<Arc<Parcel>> {

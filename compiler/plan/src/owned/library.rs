@@ -190,7 +190,11 @@ impl Flow<'_, '_> {
                     let given =
                         self.run_closure(arg, &arguments, if is_owned { Want::Own } else { Want::Bind });
                     needs.add_loans(given.clone().code_only().loans);
+                    let is_vacant = given.is_vacant();
                     sources.0.push((output, given.step(Step::Loose)));
+                    if is_vacant {
+                        break;
+                    }
                 } else {
                     let called = Called::Closures(self.type_of(arg));
                     let summary = self.facts.summary(called, self.position);

@@ -13,6 +13,7 @@ mod errors;
 mod flow;
 mod library;
 mod paths;
+mod places;
 mod state;
 
 use std::collections::{BTreeSet, VecDeque};

@@ -8,6 +8,9 @@ use zyn_types::Ty;
 
 use super::paths::{MOST_PLACES, Path, Place, Root, Step};
 
+/// A variable keeps the nearest ones.
+const MOST_ANCHORS: usize = 6;
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Claim {
     /// The value holds instances that this place owns.
@@ -176,13 +179,16 @@ impl State {
     pub fn set(&mut self, root: Root, mut value: Value, ty: Ty) {
         self.forget(root);
         value.anchors.retain(|anchor| anchor.root != root);
+        value.anchors.drain(..value.anchors.len().saturating_sub(MOST_ANCHORS));
         if let Some(twin) =
             value.anchors.iter().find(|anchor| anchor.path.is_empty()).map(|anchor| anchor.root)
         {
             for (&other, holder) in &mut self.holders {
                 let below = holder.value.anchors.iter().find(|anchor| anchor.root == twin);
                 let path = below.map(|anchor| anchor.path.clone()).or((other == twin).then(Path::default));
-                if let Some(path) = path.filter(|_| holder.value.is_borrowed()) {
+                if let Some(path) = path
+                    .filter(|_| holder.value.is_borrowed() && holder.value.anchors.len() < 2 * MOST_ANCHORS)
+                {
                     Rc::make_mut(holder).value.anchors.push(Place { root, path });
                 }
             }
