@@ -35,7 +35,8 @@ const CASES: [Case; 6] =
 
 type Prepare = fn(Case) -> Result<Option<Run>>;
 
-const ENGINES: [(&str, Prepare); 3] = [("Zyn", zyn::prepare), ("mlua", lua::prepare), ("Rhai", rhai::prepare)];
+const ENGINES: [(&str, Prepare); 3] =
+    [("Zyn", zyn::prepare), ("mlua", lua::prepare), ("Rhai", rhai::prepare)];
 
 fn run_checked(case: Case, run: &mut Run, calls: i64) -> Result<()> {
     let is_echo = matches!(case, Case::ClosureEcho | Case::ScriptEcho);
@@ -46,7 +47,8 @@ fn run_checked(case: Case, run: &mut Run, calls: i64) -> Result<()> {
 
 /// The engines take turns, so that a busy spell slows all of them.
 fn best_nanoseconds(case: Case) -> Result<Vec<String>> {
-    let mut runs: Vec<_> = ENGINES.iter().map(|engine| Ok((engine.1(case)?, f64::INFINITY))).collect::<Result<_>>()?;
+    let mut runs: Vec<_> =
+        ENGINES.iter().map(|engine| Ok((engine.1(case)?, f64::INFINITY))).collect::<Result<_>>()?;
     for _ in 0..ROUNDS {
         for (run, best) in runs.iter_mut().filter_map(|(run, best)| Some((run.as_mut()?, best))) {
             let start = ThreadTime::now();
@@ -61,7 +63,11 @@ fn main() -> Result<()> {
     if let [case, engine, calls] = &std::env::args().skip(1).collect::<Vec<_>>()[..] {
         let case = CASES.into_iter().find(|known| format!("{known:?}") == *case).context("no such case")?;
         let engine = ENGINES.into_iter().find(|known| known.0 == engine).context("no such engine")?;
-        return run_checked(case, &mut engine.1(case)?.context("that engine lacks the case")?, calls.parse()?);
+        return run_checked(
+            case,
+            &mut engine.1(case)?.context("that engine lacks the case")?,
+            calls.parse()?,
+        );
     }
     println!("| ns a call | {} |\n|---|---|---|---|", ENGINES.map(|engine| engine.0).join(" | "));
     for case in CASES {

@@ -37,18 +37,23 @@ fn calling_a_function(script: &Script) -> Result<Script> {
 
 pub fn prepare(case: Case) -> Result<Option<Run>> {
     let mut zyn = Zyn::with_plugins(&[&SUMS])?;
-    zyn.register("host_add", |a: i64, b: i64| a.wrapping_add(b))?.register("host_echo", |text: String| text)?;
+    zyn.register("host_add", |a: i64, b: i64| a.wrapping_add(b))?
+        .register("host_echo", |text: String| text)?;
     let script = zyn.compile_script("calls.zyn", SCRIPT)?;
     let script = if case == Case::Function { calling_a_function(&script)? } else { script };
     let mut instance = zyn.instantiate(&script, Output::standard())?;
     let name = match case {
         Case::ScriptAdd => {
             let add = instance.function::<(i64, i64), i64>("add")?;
-            return Ok(Some(Box::new(move |n| Ok((0..n).try_fold(0, |s, i| add.call(&mut instance, (s, i)))?))));
+            return Ok(Some(Box::new(move |n| {
+                Ok((0..n).try_fold(0, |s, i| add.call(&mut instance, (s, i)))?)
+            })));
         }
         Case::ScriptEcho => {
             let echo = instance.function::<(String,), String>("echo")?;
-            return Ok(Some(Box::new(move |n| (0..n).map(|_| Ok(echo.call(&mut instance, (WORD,))?.len() as i64)).sum())));
+            return Ok(Some(Box::new(move |n| {
+                (0..n).map(|_| Ok(echo.call(&mut instance, (WORD,))?.len() as i64)).sum()
+            })));
         }
         Case::ClosureAdd => "closure_add",
         Case::ClosureEcho => "closure_echo",
