@@ -8,7 +8,7 @@ use zyn_check::Checked;
 use zyn_compiler::{Description, Kind, Named};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference.md");
-const REGENERATE: &str = "ZYN_UPDATE=1 cargo test --no-default-features --test reference";
+const REGENERATE: &str = "ZYN_UPDATE=1 cargo test --test reference";
 
 struct Page<'a> {
     program: Checked<'a>,
