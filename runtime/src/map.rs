@@ -70,8 +70,8 @@ impl<'h> Map<'h> {
         let Sequence { len, data, .. } = unsafe { self.0.object.raw.sequence().read() };
         let (size, slots) = (self.0.info.size, data.wrapping_add(slot * 8));
         self.0.info.slots.get(slot)?;
-        // SAFETY: the entry and its slot exist.
         let has_word = |&at: &u32| {
+            // SAFETY: the entry and its slot exist.
             (at as usize) < len && unsafe { *slots.add(at as usize * size).cast::<u64>() } == word
         };
         self.index().find(hash, has_word).copied()
