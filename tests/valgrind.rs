@@ -1,6 +1,6 @@
 //! Runs the script suite under Valgrind, on both engines, with every object taken from the system allocator.
 //!
-//! `cargo test --features system-heap --test valgrind [-- FILTER]`. The scripts are compiled first, and then
+//! `cargo test --release --features system-heap --test valgrind [-- FILTER]`. The scripts are compiled first, and then
 //! all run in one process, since starting one under Valgrind takes longer than most of them do.
 
 #[expect(dead_code, reason = "the other harness checks what the scripts print")]
@@ -39,6 +39,8 @@ fn main() {
         .for_each(|(number, script)| compile(script, &folder.path().join(format!("{number}"))));
     let mut valgrind = Command::new("valgrind");
     valgrind.args(["-q", "--error-exitcode=9", "--leak-check=full", "--max-stackframe=1048576"]);
+    // Valgrind runs one thread at a time, and a task that spins would otherwise keep its turn.
+    valgrind.arg("--fair-sched=yes");
     valgrind.args(["--show-leak-kinds=definite,indirect", "--errors-for-leak-kinds=definite,indirect"]);
     valgrind.arg(env::current_exe().unwrap()).arg(filter).env(COMPILED, folder.path()).stdin(Stdio::null());
     assert!(valgrind.status().expect("Valgrind is not installed").success());

@@ -100,16 +100,20 @@ impl<'a> Tables<'a> {
 
     /// For a declaration, which is in no function.
     pub fn site_of_span(&mut self, span: Span) -> SiteId {
+        self.visible_site(span, "", None)
+    }
+
+    fn visible_site(&mut self, span: Span, function: &str, caller: Option<SiteId>) -> SiteId {
         let source = self.sources.file(span.file);
         let (position, function, file) =
-            (source.position(span.start), self.text(""), self.text(&source.name));
+            (source.position(span.start), self.text(function), self.text(&source.name));
         self.new_site(Site {
             function,
             file,
             line: position.line,
             column: position.column,
             hidden: false,
-            caller: None,
+            caller,
         })
     }
 
@@ -134,20 +138,8 @@ impl<'a> Tables<'a> {
                 let call = self.site_below(call, caller);
                 self.site_below(inner, Some(call))
             }),
-            Origin::Source { span, ref function }
-                if let file = self.sources.file(span.file)
-                    && !file.is_library =>
-            {
-                let position = file.position(span.start);
-                let (function, file) = (self.text(function), self.text(&file.name));
-                self.new_site(Site {
-                    function,
-                    file,
-                    line: position.line,
-                    column: position.column,
-                    hidden: false,
-                    caller,
-                })
+            Origin::Source { span, ref function } if !self.sources.file(span.file).is_library => {
+                self.visible_site(span, function, caller)
             }
             // A trace shows nothing of the library, so inlined library code stands where it was called.
             _ => caller.unwrap_or_else(|| {
