@@ -83,6 +83,11 @@ impl ObjectKind {
     pub const fn has_fields(self) -> bool {
         matches!(self, ObjectKind::Record | ObjectKind::Instance | ObjectKind::Finalized)
     }
+
+    #[inline]
+    pub const fn has_identity(self) -> bool {
+        matches!(self, ObjectKind::Instance | ObjectKind::Finalized)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -117,7 +117,7 @@ impl Object<'_> {
                 numbers.insert(object.bits(), Some(ConstantId(constants.len() as u32 - 1)));
                 continue;
             }
-            if matches!(contents.kind, ObjectKind::Instance | ObjectKind::Finalized) {
+            if contents.kind.has_identity() {
                 return Err(NotConstant::HasIdentity(contents.ty));
             }
             most_slots = most_slots.checked_sub(1 + contents.size()).ok_or(NotConstant::TooLarge)?;

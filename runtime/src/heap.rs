@@ -137,10 +137,6 @@ impl Heap {
         self.blocks.budget.charge(bytes)
     }
 
-    pub fn refund(&self, bytes: usize) {
-        self.blocks.budget.refund(bytes);
-    }
-
     /// Takes time in proportion to the free memory: it is meant for leak checks.
     pub fn live_objects(&self) -> usize {
         self.blocks.in_use() - self.buffers.get()
@@ -195,10 +191,7 @@ impl Heap {
     pub unsafe fn make_unique(&self, object: Ref) -> Result<Ref, OutOfMemory> {
         // SAFETY: the caller's count keeps the object alive, and a shared one survives its release.
         unsafe {
-            if object.is_null()
-                || object.is_unique()
-                || matches!(self.type_of(object).kind, ObjectKind::Instance | ObjectKind::Finalized)
-            {
+            if object.is_null() || object.is_unique() || self.type_of(object).kind.has_identity() {
                 return Ok(object);
             }
             let copy = self.shallow_copy(object)?;

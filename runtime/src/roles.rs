@@ -69,7 +69,7 @@ impl Roles {
             other => other == Slot::Any,
         };
         self.by_type.extend(types[self.by_type.len()..].iter().map(|ty| {
-            match (ty.slots.iter().any(may_lead_back), has_identity(ty)) {
+            match (ty.slots.iter().any(may_lead_back), ty.kind.has_identity()) {
                 (false, _) => Role::Plain,
                 (true, false) => Role::Scanned,
                 (true, true) => Role::Tracked,
@@ -111,10 +111,6 @@ impl Roles {
         }
         holders
     }
-}
-
-fn has_identity(ty: &ObjectType) -> bool {
-    matches!(ty.kind, ObjectKind::Instance | ObjectKind::Finalized)
 }
 
 /// Gives each holder that the instruction may put a reference into, with the slot, and the holder's type if
@@ -177,7 +173,7 @@ impl TypeGraph {
 /// types that has an instance on it, and a reference on it that some code overwrites or adds.
 fn under_counting(module: &Module) -> Vec<Role> {
     let types = &module.types;
-    if !types.iter().any(|ty| has_identity(ty) && ty.slots.iter().any(|slot| slot.is_ref())) {
+    if !types.iter().any(|ty| ty.kind.has_identity() && ty.slots.iter().any(|slot| slot.is_ref())) {
         return Vec::new();
     }
     let graph = TypeGraph::of(types);
@@ -196,10 +192,10 @@ fn under_counting(module: &Module) -> Vec<Role> {
     }
     let homes = || types.iter().zip(&component);
     let cyclic: HashSet<usize> = homes()
-        .filter(|(ty, home)| has_identity(ty) && written.contains(*home))
+        .filter(|(ty, home)| ty.kind.has_identity() && written.contains(*home))
         .map(|(_, &home)| home)
         .collect();
-    let role = |(ty, home)| match (cyclic.contains(home), has_identity(ty)) {
+    let role = |(ty, home): (&ObjectType, &usize)| match (cyclic.contains(home), ty.kind.has_identity()) {
         (false, _) => Role::Plain,
         (true, false) => Role::Scanned,
         (true, true) => Role::Tracked,
@@ -210,7 +206,7 @@ fn under_counting(module: &Module) -> Vec<Role> {
 /// A `Finalized` type without fields stays counted: it may stand for a plugin's value, which is dropped on time.
 fn under_tracing(types: &[ObjectType]) -> Vec<Role> {
     let is_traced =
-        |ty: &ObjectType| has_identity(ty) && (ty.kind == ObjectKind::Instance || !ty.slots.is_empty());
+        |ty: &ObjectType| ty.kind.has_identity() && (ty.kind == ObjectKind::Instance || !ty.slots.is_empty());
     let mut roles = vec![Role::Plain; types.len()];
     let mut graph = TypeGraph::of(types).0;
     let goal = graph.add_node(());

@@ -3,8 +3,6 @@
 use std::cell::Cell;
 use std::time::Duration;
 
-use zyn_bytecode::ObjectKind;
-
 use crate::{Heap, Ref};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -50,8 +48,7 @@ impl Heap {
         // SAFETY: a live object starts with a header.
         unsafe {
             if !object.is_null() && (*object.header()).count > 0 {
-                let is_instance =
-                    matches!(self.type_of(object).kind, ObjectKind::Instance | ObjectKind::Finalized);
+                let is_instance = self.type_of(object).kind.has_identity();
                 self.tallies.retains.update(|count| count + 1);
                 self.tallies.instance_retains.update(|count| count + u64::from(is_instance));
             }

@@ -4,7 +4,6 @@
 //! or another live instance.
 
 use hashbrown::HashMap;
-use zyn_bytecode::ObjectKind;
 
 use crate::{Header, Heap, Object, OutOfMemory, Ref, Stop};
 
@@ -20,7 +19,7 @@ impl<'h> Object<'h> {
     /// The same ticket each time for one instance. Fails for any other object.
     pub fn weak_ticket(&self) -> Result<u64, Stop> {
         let kind = self.heap.type_info(self.require_type()?).kind;
-        if !matches!(kind, ObjectKind::Instance | ObjectKind::Finalized) {
+        if !kind.has_identity() {
             return Err(Stop::wrong_type());
         }
         let WeakTable { places, vacant, place_of } = &mut *self.heap.weak.borrow_mut();

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{Block, InstBuilder, Value};
-use zyn_bytecode::{ObjectKind, Operand, Place, RefType, Reg, RegState, Slot, TypeId};
+use zyn_bytecode::{Operand, Place, RefType, Reg, RegState, Slot, TypeId};
 use zyn_native::abi::Helper;
 use zyn_runtime::{Failure, Header};
 
@@ -108,8 +108,7 @@ impl Lowering<'_> {
     }
 
     fn has_identity(&self, known: Known) -> bool {
-        let kind = known.ty.map(|ty| self.module.types[ty.index()].kind);
-        matches!(kind, Some(ObjectKind::Instance | ObjectKind::Finalized))
+        known.ty.is_some_and(|ty| self.module.types[ty.index()].kind.has_identity())
     }
 
     /// Lowers `replace`, which gets a copy, for the case that the object is shared.

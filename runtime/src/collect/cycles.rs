@@ -4,8 +4,6 @@
 //! One that still has a count is held from outside, and is live with all that it reaches. That needs no
 //! roots, and no work when a count changes.
 
-use zyn_bytecode::ObjectKind;
-
 use crate::{Header, Heap, Ref};
 
 /// On an object whose references have been taken away from their counts.
@@ -102,7 +100,7 @@ impl Heap {
             }
             suspects.retain(|&object| {
                 (*object.header()).ty &= !SUSPECT;
-                matches!(self.type_of(object).kind, ObjectKind::Instance | ObjectKind::Finalized)
+                self.type_of(object).kind.has_identity()
             });
             suspects.iter().for_each(|object| object.retain());
             suspects.iter().for_each(|&object| self.clear_fields(object, &self.type_of(object).refs));

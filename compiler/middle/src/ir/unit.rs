@@ -108,6 +108,10 @@ impl Unit {
         }
     }
 
+    pub fn may_have_fields(&self, slot: Slot) -> bool {
+        slot == Slot::Any || matches!(slot, Slot::Ref(ty) if self.types[ty.index()].kind.has_fields())
+    }
+
     pub fn method(&self, ty: TypeId, selector: SelectorId) -> Option<FunctionId> {
         self.types[ty.index()].methods.iter().find(|method| method.0 == selector).map(|method| method.1)
     }

@@ -19,10 +19,6 @@ const INTO_ITSELF: usize = 24;
 /// Unless it takes or gives an object with fields. The mlog compiler inlines more where there is room.
 const ON_PROCESSOR: usize = 8;
 
-fn has_fields(unit: &Unit, slot: Slot) -> bool {
-    slot == Slot::Any || matches!(slot, Slot::Ref(ty) if unit.types[ty.index()].kind.has_fields())
-}
-
 /// How much a function may grow.
 pub fn budget(function: &Function) -> usize {
     2000 + 3 * function.size()
@@ -102,7 +98,7 @@ impl Inliner {
                 } else if unit.purpose == Purpose::Processor {
                     let mut slots = inst.args.iter().chain(&inst.results).map(|&value| function.slot(value));
                     let is_only_call = self.call_counts[callee.index()] <= 1;
-                    if is_only_call || slots.any(|slot| has_fields(unit, slot)) {
+                    if is_only_call || slots.any(|slot| unit.may_have_fields(slot)) {
                         usize::MAX
                     } else {
                         ON_PROCESSOR

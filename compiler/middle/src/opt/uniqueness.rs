@@ -3,7 +3,7 @@
 //! A collection is unique when it is made and after such a check. It stays so until it *escapes*: until
 //! it is stored, passed on or given a second name while the first is still needed.
 
-use zyn_bytecode::{Passing, Slot};
+use zyn_bytecode::Passing;
 
 use super::effects::{Class, Effects};
 use crate::ir::{
@@ -26,10 +26,6 @@ fn only_accesses(inst: &Inst, position: usize, unit: &Unit) -> bool {
         }
         op => position == 0 && matches!(op.location(), Some(Location::Element(..))),
     }
-}
-
-fn has_fields(slot: Slot, unit: &Unit) -> bool {
-    slot == Slot::Any || matches!(slot, Slot::Ref(ty) if unit.types[ty.index()].kind.has_fields())
 }
 
 fn occurs_once(values: &[Value], value: Value) -> bool {
@@ -167,7 +163,8 @@ pub fn stays_unique(
                 }
                 // In a session, a loan keeps a copy of a field of the instance that it is given.
                 Op::CallImport(_)
-                    if unit.is_open && inst.args.iter().any(|&arg| has_fields(function.slot(arg), unit)) =>
+                    if unit.is_open
+                        && inst.args.iter().any(|&arg| unit.may_have_fields(function.slot(arg))) =>
                 {
                     return None;
                 }
