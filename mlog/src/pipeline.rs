@@ -130,14 +130,7 @@ fn locate_library_code(program: &mut Program) {
     opt::tidy(program);
     for id in Calls::of(program).callers_first().into_iter().filter(|&id| id != MAIN) {
         let site = program.insts().filter(|inst| inst.callee() == Some(id)).find_map(|inst| inst.site);
-        for block in &mut program.functions[id].blocks {
-            block
-                .insts
-                .iter_mut()
-                .map(|inst| &mut inst.site)
-                .chain([&mut block.site])
-                .for_each(|own| *own = own.or(site));
-        }
+        program.functions[id].blocks.iter_mut().for_each(|block| block.locate_at(site));
     }
 }
 

@@ -9,6 +9,7 @@ use clap::builder::PossibleValuesParser;
 use zyn::{Module, Options, Purpose, VerifiedModule, Zyn};
 use zyn_bytecode::SiteId;
 use zyn_mlog::{Compiled, Kind, Placed, Problem};
+use zyn_sim::MOST_INSTRUCTIONS;
 use zyn_source::{Diagnostic, Severity, Sources, Span};
 
 use super::input;
@@ -110,7 +111,7 @@ fn word_at(text: &str, line: u32, column: u32) -> Option<(u32, u32)> {
 }
 
 fn summary(compiled: &Compiled) -> String {
-    let mut text = format!("{} of 1000 instructions\n", compiled.instructions.len());
+    let mut text = format!("{} of {MOST_INSTRUCTIONS} instructions\n", compiled.instructions.len());
     let width =
         compiled.layout.iter().chain(&compiled.reserved).map(|placed| placed.name.len()).max().unwrap_or(0);
     for placed in &compiled.layout {

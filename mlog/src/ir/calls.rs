@@ -57,6 +57,12 @@ impl Calls {
         inst.callee().is_some_and(|callee| self.reaches[callee].contains(caller))
     }
 
+    /// For each function, whether it or one that it reaches has such an instruction.
+    pub fn may_run(&self, program: &Program, is_sought: impl Fn(&Inst) -> bool) -> Vec<bool> {
+        let own: Vec<_> = program.functions.iter().map(|function| function.insts().any(&is_sought)).collect();
+        (0..own.len()).map(|id| own[id] || self.reaches[id].ones().any(|callee| own[callee])).collect()
+    }
+
     /// Adds all that an instruction may write.
     pub fn add_writes(&self, inst: &Inst, into: &mut Vars) {
         into.extend(inst.writes());

@@ -127,7 +127,7 @@ impl Inst {
     }
 
     /// The positions of the arguments that it may change in place.
-    pub fn changed_positions(&self) -> std::ops::Range<usize> {
+    fn changed_positions(&self) -> std::ops::Range<usize> {
         match self.op {
             Op::Put(_) | Op::Fill(_) | Op::Write => 0..1,
             Op::Poke => 2..self.args.len(),

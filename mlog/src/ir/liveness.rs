@@ -115,7 +115,7 @@ impl Liveness {
         this
     }
 
-    pub fn before_exit(&self, program: &Program, function: FunctionId, block: BlockId) -> Vars {
+    fn before_exit(&self, program: &Program, function: FunctionId, block: BlockId) -> Vars {
         let exit = &program.functions[function].blocks[block].exit;
         let mut live = if *exit == Exit::Return { &self.returned[function] } else { &self.none }.clone();
         exit.targets().iter().for_each(|&target| live.0.union_with(&self.before[function][target].0));

@@ -87,6 +87,12 @@ pub struct VarInfo {
     pub array: Option<Rc<ArrayInfo>>,
 }
 
+impl VarInfo {
+    pub fn is_external(&self) -> bool {
+        self.array.as_ref().is_some_and(|array| array.external.is_some())
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct ArrayInfo {
     pub columns: Vec<Column>,
@@ -200,6 +206,12 @@ impl Block {
                 *var = rename(*var);
             }
         }
+    }
+
+    /// Library code has no site, and stands where it was called.
+    pub fn locate_at(&mut self, call: Site) {
+        let sites = self.insts.iter_mut().map(|inst| &mut inst.site).chain([&mut self.site]);
+        sites.for_each(|own| *own = own.or(call));
     }
 
     pub fn mentioned(&self) -> impl Iterator<Item = Var> {
@@ -327,7 +339,7 @@ impl Program {
         };
         // An `external` variable takes its place even if it is never used.
         for (var, info) in old.iter().enumerate() {
-            if info.array.as_ref().is_some_and(|array| array.external.is_some()) {
+            if info.is_external() {
                 number(Var(var));
             }
         }

@@ -232,7 +232,7 @@ impl Element {
 }
 
 /// The slots of an internal array that need a variable.
-pub fn slots_read(program: &Program, array: &Array) -> BTreeSet<usize> {
+fn slots_read(program: &Program, array: &Array) -> BTreeSet<usize> {
     let mut slots = BTreeSet::new();
     for inst in program.insts().filter(|inst| inst.array() == Some(array.var)) {
         match inst.op {

@@ -1,7 +1,7 @@
 //! The text buffer: what is left in it is shown at the end, and what does not fit is lost without a word.
 
 use crate::Problem;
-use crate::ir::{Builder, Calls, Cond, ENTRY, Exit, FunctionId, Inst, Op, Program, Val, Vars};
+use crate::ir::{Builder, Cond, ENTRY, Exit, FunctionId, Inst, Op, Program, Val, Vars};
 use crate::limits::TEXT_BUFFER;
 use crate::opt::induction::inductions;
 use crate::opt::ranges::Ranges;
@@ -66,7 +66,7 @@ pub fn check(program: &Program, warnings: &mut Vec<Problem>) -> Result<(), Probl
     let lengths = Lengths {
         program,
         objects: super::objects(program),
-        may_empty: may_empty(program, &ranges.live.calls),
+        may_empty: ranges.live.calls.may_run(program, |inst| empties(program, inst)),
     };
     for id in program.function_ids() {
         lengths.check_paths(id)?;
@@ -105,15 +105,6 @@ pub fn check(program: &Program, warnings: &mut Vec<Problem>) -> Result<(), Probl
         }
     }
     Ok(())
-}
-
-fn may_empty(program: &Program, calls: &Calls) -> Vec<bool> {
-    let own: Vec<_> = program
-        .functions
-        .iter()
-        .map(|function| function.insts().any(|inst| empties(program, inst)))
-        .collect();
-    (0..own.len()).map(|id| own[id] || calls.reaches[id].ones().any(|callee| own[callee])).collect()
 }
 
 impl Lengths<'_> {

@@ -6,11 +6,7 @@ use crate::ir::{Builder, Calls, Command, ENTRY, Exit, Function, Inst, Op, Piece,
 type Open = Option<Var>;
 
 pub fn print_early(program: &mut Program, built: &Vars) {
-    let calls = Calls::of(program);
-    let prints = |function: &Function| function.insts().any(uses_buffer);
-    let own: Vec<_> = program.functions.iter().map(prints).collect();
-    let prints: Vec<_> =
-        (0..own.len()).map(|id| own[id] || calls.reaches[id].ones().any(|callee| own[callee])).collect();
+    let prints = Calls::of(program).may_run(program, uses_buffer);
     for function in program.function_ids() {
         for chain in chains(program, &program.functions[function], built) {
             if !chain.iter().any(|var| program[var].is_shared)

@@ -14,8 +14,6 @@ pub mod stack;
 pub mod storage;
 pub mod text;
 
-pub use text::show;
-
 use crate::ir::{Op, Program, Val, Vars};
 
 /// The variables that may hold a text or a block.

@@ -33,8 +33,7 @@ pub fn localize(program: &mut Program) {
         for block in &mut blocks {
             block.rename(|var| {
                 let info = &program[var];
-                let is_external = info.array.as_ref().is_some_and(|array| array.external.is_some());
-                if !info.is_shared || is_external || crossing.contains(var) {
+                if !info.is_shared || info.is_external() || crossing.contains(var) {
                     return var;
                 }
                 *locals.entry(var).or_insert_with(|| program.local_like(var))

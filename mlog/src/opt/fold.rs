@@ -2,6 +2,7 @@
 
 use super::ranges::{Known, Ranges, State, result};
 use crate::ir::{Block, BlockId, Calc, Cond, Exit, FunctionId, Guard, Inst, Op, Piece, Program, Val};
+use crate::lower::text::show;
 
 /// The instructions that are copied to skip a branch.
 const MOST_THREADED: usize = 3;
@@ -153,7 +154,7 @@ fn plain_value(program: &mut Program, state: &State, inst: &Inst) -> Option<Val>
         (Op::Append(Piece::Text), &[text, piece]) if program.text_of(text) == Some("") => Some(piece),
         (Op::Append(Piece::Text), &[text, piece]) if program.text_of(piece) == Some("") => Some(text),
         (Op::Append(form), &[text, piece]) => {
-            let joined = [program.text_of(text)?, &crate::lower::show(program, form, piece)?].concat();
+            let joined = [program.text_of(text)?, &show(program, form, piece)?].concat();
             (joined.len() <= LONGEST_FOLDED).then(|| program.text(&joined))
         }
         _ => None,

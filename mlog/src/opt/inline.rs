@@ -61,12 +61,7 @@ pub fn splice(program: &mut Program, CallSite { caller, block, at, .. }: CallSit
         if copy.exit == Exit::Return {
             copy.exit = Exit::Jump(first + body.len());
         }
-        // Library code stands where it was called.
-        copy.insts
-            .iter_mut()
-            .map(|inst| &mut inst.site)
-            .chain([&mut copy.site])
-            .for_each(|own| *own = own.or(site));
+        copy.locate_at(site);
         program.functions[caller].add(copy);
     }
     program.functions[caller].add(after);

@@ -2,8 +2,7 @@
 
 use crate::ir::{Inst, Op, Piece, Program};
 use crate::limits::TEXT_BUFFER;
-use crate::lower::show;
-use crate::lower::text::is_literal;
+use crate::lower::text::{is_literal, show};
 
 pub fn merge(program: &mut Program) {
     let mut functions = std::mem::take(&mut program.functions);

@@ -12,7 +12,7 @@ pub fn tidy(program: &mut Program) {
     }
 }
 
-pub fn tidy_function(function: &mut Function) {
+fn tidy_function(function: &mut Function) {
     skip_empty(function);
     join(function);
     let order = Graph::of(function).order;

@@ -62,11 +62,10 @@ impl Unit<'_> {
 /// Makes each external array live wherever the program may stop, wait or stay for ever, so that no copy of it is
 /// changed in its place. That does not hold while it is lent out: the borrower is meant to work in place.
 pub fn keep_in_place(program: &mut Program) {
-    let is_external = |var: &Var| program[*var].array.as_ref().is_some_and(|info| info.external.is_some());
     let mut arrays: Vec<_> =
         program.insts().filter(|inst| inst.op == Op::Copy).filter_map(|inst| inst.dst).collect();
     arrays.extend(program.insts().filter(|inst| inst.op == Op::Copy).filter_map(Inst::array));
-    arrays.retain(is_external);
+    arrays.retain(|&array| program[array].is_external());
     arrays.sort();
     arrays.dedup();
     for array in arrays {
