@@ -14,7 +14,7 @@ mod output;
 mod pipeline;
 mod translate;
 
-pub use output::{Check, Compiled, Kind, Origin, Part, Placed, Problem};
+pub use output::{Check, Compiled, Form, Kind, Origin, Part, Placed, Problem};
 pub use pipeline::compile;
 
 /// The names of the warnings, as in [`Problem::code`].

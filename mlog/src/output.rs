@@ -63,8 +63,19 @@ pub enum Check {
     NotNull { operand: String, array: String },
     /// The contents of this one of [`Compiled::layout`] are unspecified from here on.
     Unspecified { layout: usize },
-    /// The program panics. The message is these tokens, each as `print` shows it.
-    Panic { message: Vec<String> },
+    /// The program panics. Each piece of the message is two tokens: a value, and the number of its [`Form`].
+    Panic { message: Vec<[String; 2]> },
+}
+
+/// How a value is shown in a text that is put together at run time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// As the game's `print` shows it.
+    Plain = 0,
+    /// With a point, even if it is whole.
+    Float = 1,
+    /// As the character of that code.
+    Char = 2,
 }
 
 /// An error or a warning.

@@ -64,6 +64,14 @@ fn a_panic_and_lost_text() {
 }
 
 #[test]
+fn a_panic_shows_quotes_characters_and_floats_as_the_vm_does() {
+    fails(r#"if n > 0 { panic("say \"hi\"") }"#, 1, 2, r#"panic: say "hi""#);
+    fails(r#"assert_eq(if n > 0 { "a" } else { "b" }, "b")"#, 1, 2, r#""a" != "b""#);
+    fails("assert_eq(n as u8 as char, 'b')", 65, 2, "'A' != 'b'");
+    fails("assert_eq(n as f64, 2.0)", 1, 2, "1.0 != 2.0");
+}
+
+#[test]
 fn malformed_mlog_and_unknown_blocks() {
     let files = [
         ("a.mlog", "set x 1\r\nop plus x x 1\r\n"),

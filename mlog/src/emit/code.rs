@@ -270,7 +270,7 @@ impl Writer<'_> {
             Guard::Divisor => Check::Divisor { operand },
             Guard::NotNull(entry) => Check::NotNull { operand, array: self.layout[entry].name.clone() },
             Guard::Unspecified(layout) => Check::Unspecified { layout },
-            Guard::Panic => Check::Panic { message: args },
+            Guard::Panic => Check::Panic { message: args.as_chunks().0.to_vec() },
         }
     }
 }

@@ -105,7 +105,7 @@ pub enum Guard {
     NotNull(usize),
     /// This entry of the layout starts again.
     Unspecified(usize),
-    /// `pieces...`
+    /// `pieces...`, each followed by its form.
     Panic,
 }
 

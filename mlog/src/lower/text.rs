@@ -5,18 +5,22 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::Problem;
 use crate::ir::{
     BlockId, Builder, Calc, Command, Cond, FunctionId, Graph, Guard, Inst, Op, Piece, Program, Site, Val,
     Var, Vars,
 };
+use crate::{Form, Problem};
 
 /// A text of this many pieces is taken to grow without end.
 const ENDLESS: usize = 100;
 
-pub const PLAIN: Val = Val::ZERO;
-pub const FLOAT: Val = Val::Num(1f64.to_bits());
-const CHAR: Val = Val::Num(2f64.to_bits());
+pub const PLAIN: Val = number_of(Form::Plain);
+pub const FLOAT: Val = number_of(Form::Float);
+const CHAR: Val = number_of(Form::Char);
+
+const fn number_of(form: Form) -> Val {
+    Val::Num((form as u8 as f64).to_bits())
+}
 
 /// The text of a constant, as Zyn prints it.
 pub fn show(program: &Program, form: Piece, value: Val) -> Option<String> {
@@ -169,10 +173,7 @@ impl Texts {
             (Op::Panic, _) => {
                 let message =
                     pieces(out, 0).unwrap_or_else(|| vec![[out.program.text("a check failed"), PLAIN]]);
-                out.effect(
-                    Op::Check(Guard::Panic),
-                    &message.iter().map(|piece| piece[0]).collect::<Vec<_>>(),
-                );
+                out.effect(Op::Check(Guard::Panic), message.as_flattened());
                 let [opening, closing] = ["panic: ", "\n"].map(|text| [out.program.text(text), PLAIN]);
                 [opening].into_iter().chain(message).chain([closing]).for_each(|piece| print(out, piece));
             }

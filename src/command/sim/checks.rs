@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use zyn::{Module, Panic};
 use zyn_bytecode::SiteId;
-use zyn_mlog::{Check, Compiled};
+use zyn_mlog::{Check, Compiled, Form};
 use zyn_runtime::TraceBuilder;
 use zyn_sim::{Processor, Value, World};
 
@@ -86,10 +86,21 @@ impl<'a> Checks<'a> {
                 }
                 None
             }
-            Check::Panic { message } => {
-                Some(message.iter().map(|token| processor.value(token).printed()).collect())
-            }
+            Check::Panic { message } => Some(
+                message.iter().map(|[value, form]| shown(&processor.value(value), integer(form))).collect(),
+            ),
         }
+    }
+}
+
+/// A piece of a panic's message, as the VM shows it.
+fn shown(value: &Value, form: i64) -> String {
+    match *value {
+        Value::Number(number) if form == Form::Float as i64 => format!("{number:?}"),
+        Value::Number(code) if form == Form::Char as i64 => {
+            char::from_u32(code as u32).unwrap_or(char::REPLACEMENT_CHARACTER).into()
+        }
+        _ => value.printed(),
     }
 }
 
