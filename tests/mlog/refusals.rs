@@ -51,8 +51,8 @@ fn work_on_texts() {
 
 #[test]
 fn the_library_and_numbers_that_do_not_exist_there() {
-    refused("print(fs.read(\"a\").is_ok())", "", "processor");
-    refused("print(random.int(1, 6))", "", "`random`");
+    refused("print(fs.read(\"a\").is_ok())", "", "`fs.read`");
+    refused("print(random.range(1, 6))", "", "`random` needs integers of 64 bits");
     refused("print((n as f64).cbrt())", "", "`f64.cbrt`");
     refused("print(n * 6364136223846793005)", "", "6364136223846793005");
     refused("print((n as f64) < f64.INFINITY)", "", "infinity");
@@ -73,6 +73,7 @@ fn memory_that_is_missing() {
 fn raw_lines_that_the_game_would_misread() {
     let raw = |line: &str, reason| refused(&format!("logic.raw(f\"{line}\")"), "", reason);
     raw("sensr a b c", "no instruction `sensr`");
+    raw("applystatus a b", "no instruction `applystatus`");
     raw("set a 1; set b 2", "second line");
     raw("set a 1\\nstop", "second line");
     raw("set a 1.5e3", "for a variable");

@@ -7,7 +7,7 @@ use crate::ir::{Builder, Calc, Command, Inst, Op, Program, Val};
 use crate::limits::TOKENS;
 
 /// What a raw line may start with. The game takes any other word for an instruction that does nothing.
-const INSTRUCTIONS: &str = "applystatus clientdata control cutscene draw drawflush effect end explosion fetch format \
+const INSTRUCTIONS: &str = "bullet clientdata control cutscene draw drawflush effect end explosion fetch format \
     getblock getflag getlink localeprint lookup makemarker message noop op packcolor playmusic playsound print \
     printchar printflush query radar read select sensor set setblock setflag setmarker setprop setrate setrule \
     spawn spawnwave status stop sync ubind ucontrol ulocate unpackcolor uradar wait weathersense weatherset write";

@@ -78,10 +78,6 @@ fn effect(out: &mut Builder, owner: &str, name: &str, args: &[Val]) -> Option<()
             out.end(Exit::Stop);
             out.block = out.new_block();
         }
-        ("", "pause", &[nanoseconds]) => {
-            let seconds = out.float(Calc::Div, nanoseconds, Val::num(1e9));
-            out.raw("wait", &[seconds]);
-        }
         ("logic", "wait", [_]) => out.raw("wait", args),
         ("logic", "flush", [_]) => out.effect(Op::Command(Command::Flush), args),
         ("logic", "raw", [_]) => out.effect(Op::Command(Command::Line), args),
@@ -202,8 +198,7 @@ fn missing(owner: &str, name: &str) -> Problem {
             "a processor cannot format to a width or precision".to_owned(),
             "print the plain value, after rounding it if need be",
         ),
-        ("random" | "Rng", _)
-        | ("", "shared_state" | "draw_bits" | "draw_between" | "draw_fraction" | "draw_normal") => (
+        ("random" | "Rng", _) => (
             "`random` needs integers of 64 bits, which a processor lacks".to_owned(),
             "use the game's own: `logic.raw(\"op rand r 10\")`, and then `logic.get(\"r\")`",
         ),
