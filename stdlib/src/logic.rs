@@ -1,7 +1,8 @@
 //! The `logic` module away from a processor. Compiling to mlog turns each call into its instruction.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use zyn_plugin::runtime::console;
 use zyn_plugin::{Context, Stop, export};
 
 /// Shows what has been printed on a message block, and empties the text buffer. Elsewhere it flushes
@@ -28,8 +29,14 @@ fn logic_control(block: &str, setting: &str, value: f64) {
 #[export(module = "logic")]
 pub fn wait(context: &Context, seconds: f64) -> Result<(), Stop> {
     context.output().flush()?;
-    std::thread::sleep(Duration::try_from_secs_f64(seconds).unwrap_or_default());
-    Ok(())
+    let (start, duration) = (Instant::now(), Duration::try_from_secs_f64(seconds).unwrap_or_default());
+    context.blocking(|| {
+        while let Some(left) = duration.checked_sub(start.elapsed()) {
+            context.check_interrupt()?;
+            console::sleep(left.min(console::GLANCE)).map_err(|error| Stop::panic(error.to_string()))?;
+        }
+        Ok(())
+    })
 }
 
 /// Runs one mlog instruction. The values in an f-string are its operands: `logic.raw(f"op rand r {limit}")`.
