@@ -91,7 +91,7 @@ fn so_is_a_json_line_and_a_row_of_gzip() {
 }
 
 #[test]
-fn readers_of_standard_input_take_turns() {
+fn load_takes_what_the_line_readers_left_of_standard_input() {
     let folder = csv("");
     let script = r#"print(io.read_line())
         for line in io.lines().take_while(|line| line != "") { print(line.len()) }
@@ -148,7 +148,7 @@ fn a_file_is_closed_when_its_stream_is_dropped() {
 }
 
 #[test]
-fn the_readers_of_standard_input_take_turns() {
+fn prompt_lines_and_read_all_take_turns() {
     let script = "print(io.prompt(\"name?\\n\"))
         print(io.lines().first())
         print([io.read_all()?, io.read_all()?], io.read_line())";

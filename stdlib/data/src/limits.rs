@@ -1,4 +1,4 @@
-//! Every limit on data. `docs/data.md` lists them for users.
+//! Every limit on data. `docs/limits.md` lists them for users.
 
 /// Bytes in one line, or in one row with all its lines.
 pub const ROW_BYTES: usize = 16 << 20;
