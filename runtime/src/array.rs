@@ -159,19 +159,6 @@ impl<'h> Array<'h> {
         Ok(())
     }
 
-    /// Appends to an array whose elements are one reference each.
-    #[inline]
-    pub fn push_object(&mut self, object: Object<'h>) -> Result<(), Stop> {
-        if !matches!(*self.info.slots, [slot] if object.fits(slot)) || !ptr::eq(object.heap, self.heap()) {
-            return Err(Stop::wrong_type());
-        }
-        self.reserve(1)?;
-        let bits = object.into_raw().bits();
-        // SAFETY: there is room, and the element takes over a count of an object of its type.
-        unsafe { self.append((&raw const bits).cast(), 1) };
-        Ok(())
-    }
-
     #[inline(always)]
     pub fn push_str(&mut self, text: &str) -> Result<(), Stop> {
         if !matches!(*self.info.slots, [Slot::STR | Slot::Any]) {
@@ -236,14 +223,6 @@ impl<'h> Array<'h> {
     pub fn truncate(&mut self, len: usize) {
         // SAFETY: the handle keeps the array alive.
         unsafe { self.heap().truncate(self.object.raw, len) }
-    }
-
-    /// Releases the elements of a range in order, and closes the gap.
-    pub fn remove_range(&mut self, range: Range<usize>) -> Result<(), Stop> {
-        self.check_range(&range)?;
-        self.rotate_left(range.start..self.len(), range.len())?;
-        self.truncate(self.len() - range.len());
-        Ok(())
     }
 
     #[inline]

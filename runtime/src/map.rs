@@ -117,12 +117,4 @@ impl<'h> Map<'h> {
         index.insert_unique(hash, position.try_into().map_err(|_| OutOfMemory)?, rehash);
         Ok(())
     }
-
-    /// Takes an entry out of the index, and says whether it was there.
-    #[inline]
-    pub fn unlink(&mut self, position: usize) -> bool {
-        let (entries, index) = self.entries_and_index();
-        let Some(hash) = hash_at(entries, position) else { return false };
-        index.find_entry(hash, |&other| other as usize == position).map(|entry| entry.remove()).is_ok()
-    }
 }

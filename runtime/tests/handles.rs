@@ -81,7 +81,10 @@ fn arrays_behave_like_vectors() {
                     0 => (array.swap(a, b).unwrap(), model.swap(a, b)).0,
                     1 => (array.reverse(), model.reverse()).0,
                     2 => (array.truncate(a), model.truncate(a)).0,
-                    3 => (array.remove_range(range.clone()).unwrap(), model.drain(range)).0,
+                    3 => {
+                        array.rotate_left(range.clone(), range.len() / 3).unwrap();
+                        model[range.clone()].rotate_left(range.len() / 3);
+                    }
                     4 => (array, model) = (array.copy_range(range.clone()).unwrap(), model[range].to_vec()),
                     5 => {
                         let moved = model.remove(a);
@@ -104,13 +107,13 @@ fn bad_arguments_are_panics_that_change_nothing() {
     with_heap(|heap| {
         let mut array = array_of(heap, STRINGS, &[1, 2]);
         assert_eq!(array.swap(0, -1i64 as usize), Err(Stop::panic("index -1 is out of range for length 2")));
-        assert_eq!(array.remove_range(1..3), Err(Stop::panic("range 1..3 is out of range for length 2")));
+        assert_eq!(array.rotate_left(1..3, 1), Err(Stop::panic("range 1..3 is out of range for length 2")));
         for times in [1 << 44, 1 << 60, usize::MAX] {
             assert_eq!(array.repeat_range(0..2, times), Err(Stop::panic("out of memory")));
         }
         let ints = array_of(heap, INTS, &[3]);
         assert_eq!(array.extend_from(&ints, 0..1), Err(Stop::wrong_type()));
-        assert_eq!(array.push_object(ints.into_object()), Err(Stop::wrong_type()));
+        drop(ints);
         assert_eq!(array.as_mut_slice::<i64>(), Err(Stop::wrong_type()));
         assert_eq!(Str::from_object(Object::null(heap)).err(), Some(Stop::null()));
         assert_eq!((numbers_in(&array), heap.live_objects()), (vec![1, 2], 3));
@@ -151,8 +154,8 @@ fn a_map_finds_the_linked_entries_with_a_hash() {
         let hashes: Vec<u8> = (0..200).map(|at| at % 50).collect();
         // SAFETY: there is no other handle.
         let mut map = unsafe { Map::from_object(triples(heap, MAP, &hashes).into_object()) }.unwrap();
-        (0..200).for_each(|position| map.link(position).unwrap());
-        assert_eq!([map.unlink(57), map.unlink(57), map.link(200).is_ok()], [true, false, false]);
+        (0..200).filter(|&position| position != 57).for_each(|position| map.link(position).unwrap());
+        assert!(map.link(200).is_err());
         let shared = map.into_object();
         // SAFETY: the clone's count goes to `make_unique`, and that of the copy to the new handle.
         let copy = unsafe {

@@ -158,7 +158,7 @@ impl<'m> Plan<'m> {
     }
 }
 
-pub fn is_call(instr: &Instr) -> bool {
+fn is_call(instr: &Instr) -> bool {
     matches!(instr, Instr::Call { .. } | Instr::CallMethod { .. } | Instr::CallImport { .. })
 }
 

@@ -34,7 +34,7 @@ fn improve(analysis: &Analysis, inst: Inst) -> Option<Rewrite> {
                 .map(Rewrite::Jump)
         }
         Opcode::SaddOverflow | Opcode::SsubOverflow | Opcode::SmulOverflow => {
-            Rewrite::for_checked(analysis.exact_result(inst)?, analysis.operands(inst))
+            Rewrite::for_checked(analysis.exact_result(inst)?)
         }
         Opcode::Sdiv | Opcode::Srem => Rewrite::for_division(analysis.operands(inst)),
         _ => None,

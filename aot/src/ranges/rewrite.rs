@@ -12,17 +12,13 @@ pub enum Rewrite {
     Remove,
     /// A branch always goes to the target at this position.
     Jump(usize),
-    /// Checked arithmetic wraps instead. Its check, which is the next instruction, becomes this one.
-    Wrap(Option<Wrapped>),
+    /// Checked arithmetic wraps instead. Its check, which is the next instruction, goes or becomes a test of
+    /// the sign: Cranelift takes two more instructions to test the overflow flag.
+    Wrap {
+        tests_sign: bool,
+    },
     /// A division or a remainder has no negative operand.
     Unsigned(Divisor),
-}
-
-/// How to tell that a result has wrapped, without the flag that Cranelift takes two more instructions to test.
-#[derive(Clone, Copy)]
-pub enum Wrapped {
-    /// It compares with zero in this way.
-    Sign(IntCC),
 }
 
 #[derive(Clone, Copy)]
@@ -34,12 +30,9 @@ pub enum Divisor {
 }
 
 impl Rewrite {
-    pub fn for_checked(exact: Interval, _operands: [Interval; 2]) -> Option<Rewrite> {
-        if exact.fits() {
-            return Some(Rewrite::Wrap(None));
-        }
+    pub fn for_checked(exact: Interval) -> Option<Rewrite> {
         let wraps_once = exact.low >= 0 && exact.high <= u64::MAX.into();
-        wraps_once.then_some(Rewrite::Wrap(Some(Wrapped::Sign(IntCC::SignedLessThan))))
+        (exact.fits() || wraps_once).then_some(Rewrite::Wrap { tests_sign: !exact.fits() })
     }
 
     pub fn for_division([dividend, divisor]: [Interval; 2]) -> Option<Rewrite> {
@@ -61,19 +54,18 @@ impl Rewrite {
                         InstructionData::Jump { opcode: Opcode::Jump, destination: blocks[position] };
                 }
             }
-            Rewrite::Wrap(wrapped) => replace(func, inst, |cursor, opcode, a, b| {
+            Rewrite::Wrap { tests_sign } => replace(func, inst, |cursor, opcode, a, b| {
                 let result = match opcode {
                     Opcode::SaddOverflow => cursor.ins().iadd(a, b),
                     Opcode::SsubOverflow => cursor.ins().isub(a, b),
                     _ => cursor.ins().imul(a, b),
                 };
                 let check = cursor.func.layout.next_inst(inst).expect("a check follows");
-                match wrapped {
-                    None => cursor.func.layout.remove_inst(check),
-                    Some(Wrapped::Sign(condition)) => {
-                        let has_wrapped = cursor.ins().icmp_imm_s(condition, result, 0);
-                        cursor.func.dfg.inst_args_mut(check)[0] = has_wrapped;
-                    }
+                if tests_sign {
+                    let has_wrapped = cursor.ins().icmp_imm_s(IntCC::SignedLessThan, result, 0);
+                    cursor.func.dfg.inst_args_mut(check)[0] = has_wrapped;
+                } else {
+                    cursor.func.layout.remove_inst(check);
                 }
                 result
             }),
