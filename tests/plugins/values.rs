@@ -126,6 +126,20 @@ fn tasks_call_a_plugin_at_once_but_share_no_opaque_value() {
     assert_has(&folder.refusal(&crossing), "`lamp` cannot cross to another thread");
 }
 
+#[test]
+fn a_task_has_the_globals_of_a_method_that_a_script_gave_to_an_opaque_type() {
+    let code = "interface Sized { def size(self) -> i64 }
+        let extra = os.args().len() + 5
+        impl Sized for Lexicon { def size(self) -> i64 { extra } }
+        impl Sized for i64 { def size(self) -> i64 { self } }
+        def total() -> i64 { let all: Array<Sized> = [Lexicon.of([]), 1]; all.map(|it| it.size()).sum() }
+        print(await async total())";
+    let zyn = Zyn::with_plugins(&[&fuzzy::FUZZY]).unwrap();
+    let mut session = zyn.session(Options::default(), Output::captured());
+    let ending = session.enter("<entry>", code).ending;
+    assert_eq!(session.replace_output(Output::captured()).take(), "6\n", "{ending:?}");
+}
+
 mod shared {
     use std::sync::Mutex;
 
