@@ -22,16 +22,11 @@ impl Zyn {
     /// Each test starts afresh. The top-level code runs before it only if it needs a global.
     pub fn run_test(&self, module: &VerifiedModule, test: &Test) -> Result<Tested, LoadError> {
         let mut vm = self.load(module, Vec::new(), Output::captured())?;
-        let top_level = (!globals_in_reach(module, test.function, &[]).is_empty()).then_some(module.entry);
-        let mut outcome = Outcome { status: zyn_compiler::FINISHED, panics: Vec::new() };
-        for function in top_level.into_iter().chain([test.function]) {
-            if outcome.status == zyn_compiler::FINISHED {
-                outcome = vm.run_from(function);
-            }
-        }
-        if let (Some(cleanup), zyn_compiler::FINISHED) = (module.cleanup, outcome.status) {
-            outcome.panics = vm.run_from(cleanup).panics;
-        }
+        let needs_globals = !globals_in_reach(module, test.function, &[]).is_empty();
+        let outcome = match needs_globals.then(|| vm.run_from(module.entry)) {
+            Some(stopped) if stopped.status != zyn_compiler::FINISHED => stopped,
+            _ => vm.run_last(test.function, true),
+        };
         Ok(Tested { outcome, output: vm.output().take() + &vm.output().take_errors() })
     }
 }

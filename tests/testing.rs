@@ -76,6 +76,22 @@ fn destructors_of_globals_run_after_the_test() {
 }
 
 #[test]
+fn a_test_ends_as_a_program_does() {
+    let source = r#"@reference struct Guard { n: i64, next: Option<Guard> }
+impl Guard { def drop(self) { if self.n == 2 { os.exit(0) }; assert_eq(self.n, 0) } }
+let guard = Guard { n: 0, next: None }
+test "local" { let _local = Guard { n: 1, next: None } }
+test "cycle" { guard.n = 1; guard.next = Some(guard) }
+test "exit" { guard.n = 2 }
+test "sound" { guard.next = Some(guard) }
+"#;
+    for memory in ["drop", "gc"] {
+        let (_, report, _) = zyn(&[("a.zyn", source)], &["test", "--memory", memory]);
+        assert!(report.ends_with("ok   a.zyn: sound\n1 passed, 3 failed\n"), "{memory}: {report}");
+    }
+}
+
+#[test]
 fn a_file_that_does_not_compile_does_not_stop_the_others() {
     let (status, report, errors) =
         zyn(&[("a.zyn", "test \"a\" { missing() }"), ("b.zyn", "test \"b\" {}")], &["test"]);

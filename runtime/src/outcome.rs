@@ -13,53 +13,61 @@ pub trait Engine {
 
     fn context(&mut self) -> &mut Context;
 
-    /// Runs the module's entry or its cleanup. If that is stopped, every frame is unwound.
+    /// Runs the module's entry or its cleanup, or on the interpreter a test. If that is stopped, every frame is unwound.
     fn call(&mut self, function: FunctionId) -> Result<i64, (Stop, Trace)>;
 
     /// Runs the program to its end, which includes the destructors of what only a collection can free.
     fn run(&mut self) -> Outcome {
         // Under `gc`, or with exports, the entry leaves the globals to the cleanup.
-        let mut keeps_globals = self.module().memory == Memory::Gc || !self.module().exports.is_empty();
-        self.run_and(self.module().entry, &mut |context| {
-            context.doom_the_rest() | std::mem::take(&mut keeps_globals)
-        })
+        let keeps_globals = self.module().memory == Memory::Gc || !self.module().exports.is_empty();
+        self.run_last(self.module().entry, keeps_globals)
     }
 
     /// Runs a function that [`call`](Self::call) can run, and the cleanup after a panic. Then flushes the output.
     fn run_from(&mut self, entry: FunctionId) -> Outcome {
-        self.run_and(entry, &mut |_| false)
+        run_and(self, entry, |_| false)
     }
 
-    /// The same, and goes on to run the cleanup for as long as `dooms_more` says so.
-    fn run_and(&mut self, entry: FunctionId, dooms_more: &mut dyn FnMut(&mut Context) -> bool) -> Outcome {
-        let cleanup = self.module().cleanup;
-        let mut outcome = Outcome { status: 0, panics: Vec::new() };
-        let mut stopped = self.call(entry).map(|status| outcome.status = status);
-        loop {
-            let has_panicked = stopped.is_err();
-            let may_go_on = stopped.map_or_else(|(stop, trace)| outcome.record(stop, trace), |()| true);
-            let Some(cleanup) = cleanup.filter(|_| may_go_on) else {
-                break;
-            };
-            if !dooms_more(self.context()) && !has_panicked {
-                break;
-            }
-            if let Err(stop) = self.context().burn(1) {
-                if !has_panicked {
-                    outcome.record(stop, Trace::default());
-                }
-                break;
-            }
-            if has_panicked {
-                self.context().heap().order_doomed();
-            }
-            stopped = self.call(cleanup).map(drop);
-        }
-        if let Err(stop @ Stop::Panic(_)) = self.context().output().flush() {
-            outcome.record(stop, Trace::default());
-        }
-        outcome
+    /// The same, and then ends the program as [`run`](Self::run) does. With `keeps_globals`, the function leaves
+    /// them for the cleanup to drop.
+    fn run_last(&mut self, function: FunctionId, mut keeps_globals: bool) -> Outcome {
+        run_and(self, function, |context| context.doom_the_rest() | std::mem::take(&mut keeps_globals))
     }
+}
+
+/// Runs the function, and then the cleanup after each panic and for as long as `dooms_more` says so.
+fn run_and(
+    engine: &mut (impl Engine + ?Sized),
+    entry: FunctionId,
+    mut dooms_more: impl FnMut(&mut Context) -> bool,
+) -> Outcome {
+    let cleanup = engine.module().cleanup;
+    let mut outcome = Outcome { status: 0, panics: Vec::new() };
+    let mut stopped = engine.call(entry).map(|status| outcome.status = status);
+    loop {
+        let has_panicked = stopped.is_err();
+        let may_go_on = stopped.map_or_else(|(stop, trace)| outcome.record(stop, trace), |()| true);
+        let Some(cleanup) = cleanup.filter(|_| may_go_on) else {
+            break;
+        };
+        if !dooms_more(engine.context()) && !has_panicked {
+            break;
+        }
+        if let Err(stop) = engine.context().burn(1) {
+            if !has_panicked {
+                outcome.record(stop, Trace::default());
+            }
+            break;
+        }
+        if has_panicked {
+            engine.context().heap().order_doomed();
+        }
+        stopped = engine.call(cleanup).map(drop);
+    }
+    if let Err(stop @ Stop::Panic(_)) = engine.context().output().flush() {
+        outcome.record(stop, Trace::default());
+    }
+    outcome
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
