@@ -90,7 +90,7 @@ impl<'z> Session<'z> {
         }
         let start = Instant::now();
         // An empty entry only drops, which a copy of a global would put off.
-        let outcome = self.vm.run(if text.is_empty() { &[] } else { &compiled.lent });
+        let outcome = if text.is_empty() { self.vm.run_drops() } else { self.vm.run(&compiled.lent) };
         let running = start.elapsed();
         let ending = match outcome.panics.first() {
             None if outcome.status == FINISHED => Ending::Done(self.compiler.accept()),
@@ -127,7 +127,7 @@ impl<'z> Session<'z> {
     /// Drops a value that has been shown, which may run destructors.
     pub fn release(&mut self, value: &Value) -> Ending {
         self.compiler.retire(value);
-        self.drop_retired()
+        self.run_destructors()
     }
 
     /// Keeps a value for later entries as `_`, in place of the one before.
@@ -158,16 +158,12 @@ impl<'z> Session<'z> {
     /// Drops every global, latest first, as the end of a program does.
     pub fn finish(&mut self) -> Ending {
         self.compiler.retire_all();
-        self.drop_retired()
+        self.run_destructors()
     }
 
-    fn drop_retired(&mut self) -> Ending {
-        // Without destructors nothing can tell that it waits for the next entry.
-        if self.compiler.has_retired() && self.compiler.program.has_destructors() {
-            self.enter("", "").ending
-        } else {
-            Ending::Done(None)
-        }
+    fn run_destructors(&mut self) -> Ending {
+        // Without destructors nothing can tell that what is retired waits for the next entry.
+        if self.compiler.program.has_destructors() { self.enter("", "").ending } else { Ending::Done(None) }
     }
 
     /// Setting it interrupts the entry that is running. It is safe to do so in a signal handler.

@@ -97,6 +97,15 @@ fn the_end_runs_destructors_and_os_exit_does_not() {
 }
 
 #[test]
+fn the_end_runs_the_destructors_of_cycles() {
+    let start = "@reference struct N { next: Option<N> }\nimpl N { def drop(self) { print(0) } }\n";
+    let cycle = "let a = N { next: None }; a.next = Some(a);";
+    check(format!("{start}{cycle}\n1"), "1|0", &[]);
+    check(format!("{start}{cycle}\n:reset\n1"), "0|1", &[]);
+    check(format!("{start}{{ {cycle} }};"), "0", &[]);
+}
+
+#[test]
 fn a_stream_that_is_shown_keeps_its_elements() {
     let ten = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, ...]";
     check("let r = 0..12\nr\nr.sum()\nr.sum()", &format!("{ten}|66|66"), &[]);

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use zyn_bytecode::{Addition, Extent, GlobalId, VerifiedModule, verify};
+use zyn_bytecode::{Addition, Extent, FunctionId, GlobalId, VerifiedModule, verify};
 use zyn_plugin::{LoadError, Registry};
 use zyn_runtime::{Context, Engine, NativeFn, OutOfMemory, Outcome, Output, Terms};
 
@@ -104,6 +104,15 @@ impl Session {
     /// Runs the latest entry. Each of `lent` is a run of globals, which gets its present value back if the
     /// entry stops while it is on loan.
     pub fn run(&mut self, lent: &[Range<GlobalId>]) -> Outcome {
+        self.run_with(lent, |vm, entry| vm.run_from(entry))
+    }
+
+    /// Runs an entry that only drops globals, and then the destructors of the cycles that nothing holds.
+    pub fn run_drops(&mut self) -> Outcome {
+        self.run_with(&[], |vm, entry| vm.run_last(entry, false))
+    }
+
+    fn run_with(&mut self, lent: &[Range<GlobalId>], run: fn(&mut Vm, FunctionId) -> Outcome) -> Outcome {
         let Some(Loaded { module, mut context, natives, needs, stack }) = self.loaded.take() else {
             return Outcome { status: 0, panics: Vec::new() };
         };
@@ -115,7 +124,7 @@ impl Session {
         let mut vm = Vm { machine };
         vm.confine(self.terms.clone());
         vm.shared_context().renew_fuel();
-        let outcome = vm.run_from(module.entry);
+        let outcome = run(&mut vm, module.entry);
         let Machine { mut context, natives, stack, .. } = vm.machine;
         context.settle_loans();
         for saved in saved {
