@@ -164,6 +164,16 @@ fn a_closed_output_ends_the_session() {
 }
 
 #[test]
+fn an_output_that_cannot_be_written_is_an_error() {
+    let full = File::options().write(true).open("/dev/full").unwrap();
+    let child = Command::new(ZYN).stdin(Stdio::piped()).stdout(full).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdin.as_ref().unwrap().write_all(b":type 1\n").unwrap();
+    let ended = child.wait_with_output().unwrap();
+    assert!(ended.stderr.starts_with(b"error: cannot write the output"), "{ended:?}");
+    assert_eq!(ended.status.code(), Some(1));
+}
+
+#[test]
 fn commands_answer_questions() {
     let start = "/// Doubles.\ndef twice(n: i64) -> i64 { n * 2 }\nlet mut n = 1\n";
     let ask = |command: &str| feed_in(tempdir().unwrap().path(), format!("{start}{command}")).output;

@@ -15,9 +15,9 @@ mod terminal;
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-use zyn::{Diagnostic, Ending, EntryOptions, Options, Output, Session, Value, Zyn};
+use zyn::{Diagnostic, Ending, EntryOptions, Options, Output, Session, Stop, Value, Zyn};
 
-use super::status::{INTERNAL_ERROR, Step, error, tell};
+use super::status::{FAILED, INTERNAL_ERROR, Step, error, tell};
 use layout::Window;
 
 zyn_plugin::plugin! {
@@ -167,7 +167,10 @@ fn report(session: &Session, diagnostics: &[Diagnostic]) {
 /// A closed output ends the session quietly.
 fn write(text: &str) -> Step<()> {
     let output = Output::standard();
-    output.write(text).and_then(|()| output.flush()).map_err(|_| 0)
+    output.write(text).and_then(|()| output.flush()).map_err(|stop| match stop {
+        Stop::Panic(reason) => error(FAILED, reason),
+        _ => 0,
+    })
 }
 
 fn write_line(text: &str) -> Step<()> {
