@@ -58,6 +58,18 @@ fn each_test_has_fresh_globals_and_only_those_that_need_any_run_the_top_level() 
 }
 
 #[test]
+fn a_folder_s_tests_are_found_however_they_are_spaced() {
+    let files = [
+        ("a.zyn", "test  \"a\" {}"),
+        ("b.zyn", "def f() {};test\"b\" {}"),
+        ("c.zyn", "\n\ttest r\"c\" {}"),
+        ("none.zyn", "oops(\"the latest \""),
+    ];
+    let (status, report, _) = zyn(&files, &["test"]);
+    assert_eq!((status, report.lines().last()), (0, Some("3 passed, 0 failed")), "{report}");
+}
+
+#[test]
 fn leaving_early_is_a_failure() {
     let source = "test \"exits\" { os.exit(0) }\ntest \"fails\" { \"x\".parse<i64>()? }\n";
     let (status, report, _) = zyn(&[("a.zyn", source)], &["test"]);

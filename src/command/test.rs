@@ -56,8 +56,17 @@ pub fn test(zyn: &Zyn, request: Test) -> Step<u8> {
 /// A file that is named is always tested. In a folder, hidden entries and files without a test are left out.
 fn files_with_tests(path: &Path) -> Step<Vec<PathBuf>> {
     let mut files = input::scripts_in(path)?;
-    files.retain(|file| file == path || zyn::read_source(file).map_or(true, |text| text.contains("test \"")));
+    files.retain(|file| file == path || zyn::read_source(file).map_or(true, |text| has_test(&text)));
     Ok(files)
+}
+
+/// It does not parse, so that a syntax error cannot hide a file's tests.
+fn has_test(text: &str) -> bool {
+    text.match_indices("test").any(|(at, word)| {
+        let before = text[..at].trim_end_matches([' ', '\t', '\u{feff}']);
+        let after = text[at + word.len()..].trim_start_matches([' ', '\t', 'r', '#']);
+        (before.is_empty() || before.ends_with(['\n', ';', '}'])) && after.starts_with('"')
+    })
 }
 
 fn test_file(zyn: &Zyn, file: &Path, options: Options, filters: &[String], tally: &mut Tally) -> Step<()> {
