@@ -126,7 +126,12 @@ fn a_library_is_run_or_refused() {
         assert!(message.starts_with("error: cannot load `bad.so`") && message.contains(reason), "{message}");
     }
     assert!(folder.run(ZYN, &["absent.so"], 2).contains("no such file"));
-    assert!(folder.run(ZYN, &["dis", "app.so"], 2).contains("can only be run"));
+    for command in ["dis", "explain"] {
+        assert!(folder.run(ZYN, &[command, "app.so"], 2).contains("can only be run"));
+    }
+    for flag in ["--stats", "--profile"] {
+        assert!(folder.run(ZYN, &["run", flag, "app.so"], 2).contains("cannot measure"));
+    }
 }
 
 #[test]

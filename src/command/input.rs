@@ -31,14 +31,18 @@ pub fn load_library(file: &Path) -> Step<Program> {
 
 /// The program in a file. Its traces name source files as the command line did.
 pub fn load(zyn: &Zyn, file: &Path, options: Options) -> Step<VerifiedModule> {
-    if is_library(file) {
-        return Err(error(
-            REFUSED,
-            format_args!("`{}` is machine code, which can only be run", file.display()),
-        ));
-    }
+    load_noting(zyn, file, options, |_| ())
+}
+
+/// The same, and shows `note` the report if the file is source.
+pub fn load_noting(
+    zyn: &Zyn,
+    file: &Path,
+    options: Options,
+    note: impl FnOnce(&Report),
+) -> Step<VerifiedModule> {
     if !is_bundle(file) {
-        return with_report(zyn, file, options, |_| ()).map(|(module, ())| module);
+        return with_report(zyn, file, options, note).map(|(module, ())| module);
     }
     let refuse = |reason| error(REFUSED, format_args!("cannot load `{}`: {reason}", file.display()));
     let module = zyn::open_bundle(file).map_err(|reason| match reason {
@@ -66,6 +70,12 @@ pub fn with_report<T>(
     options: Options,
     wanted: impl FnOnce(&Report) -> T,
 ) -> Step<(VerifiedModule, T)> {
+    if is_library(file) {
+        return Err(error(
+            REFUSED,
+            format_args!("`{}` is machine code, which can only be run", file.display()),
+        ));
+    }
     if is_bundle(file) {
         return Err(error(
             REFUSED,

@@ -1,7 +1,7 @@
 //! `zyn run`: finds the program and its arguments, and hands them to an engine.
 
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use zyn::{Options, Output, Permissions, Program, Purpose, Zyn};
 
@@ -34,19 +34,9 @@ pub fn run(zyn: &Zyn, request: Run) -> Step<u8> {
         let file = PathBuf::from(words.next().unwrap_or_default());
         let args = program_arguments(words)?;
         if input::is_library(&file) {
-            if zyn.permissions() != Permissions::ALL || zyn.fuel().is_some() || zyn.max_memory().is_some() {
-                let reason = "is machine code, which `--deny`, `--fuel` and `--max-memory` cannot bind";
-                return Err(error(REFUSED, format_args!("`{}` {reason}", file.display())));
-            }
-            let program = input::load_library(&file)?;
-            zyn.load_plugins_of(program.module(), &file).map_err(super::plugins::refused)?;
-            return run_native(program, args);
+            return run_native(library(zyn, &file, request.stats || request.profile)?, args);
         }
-        let module = match request.stats && !input::is_bundle(&file) {
-            true => input::with_report(zyn, &file, options, |report| watch.note_sites(report))?.0,
-            false => input::load(zyn, &file, options)?,
-        };
-        (module, args)
+        (input::load_noting(zyn, &file, options, |report| watch.note_sites(report))?, args)
     };
     let module = ManuallyDrop::new(module);
     if request.native {
@@ -60,4 +50,19 @@ pub fn run(zyn: &Zyn, request: Run) -> Step<u8> {
         }
         loaded => run_to_end(loaded, &watch),
     }
+}
+
+/// Its code is finished, so nothing can be added to it that would limit or measure it.
+fn library(zyn: &Zyn, file: &Path, is_measured: bool) -> Step<Program> {
+    let refuse =
+        |what| Err(error(REFUSED, format_args!("`{}` is machine code, which {what}", file.display())));
+    if zyn.permissions() != Permissions::ALL || zyn.fuel().is_some() || zyn.max_memory().is_some() {
+        return refuse("`--deny`, `--fuel` and `--max-memory` cannot bind");
+    }
+    if is_measured {
+        return refuse("`--stats` and `--profile` cannot measure");
+    }
+    let program = input::load_library(file)?;
+    zyn.load_plugins_of(program.module(), file).map_err(super::plugins::refused)?;
+    Ok(program)
 }
