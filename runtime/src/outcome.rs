@@ -13,7 +13,8 @@ pub trait Engine {
 
     fn context(&mut self) -> &mut Context;
 
-    /// Runs the module's entry or its cleanup, or on the interpreter a test. If that is stopped, every frame is unwound.
+    /// Runs the module's entry or its cleanup, or on the interpreter a test. If that is stopped, every frame
+    /// is unwound.
     fn call(&mut self, function: FunctionId) -> Result<i64, (Stop, Trace)>;
 
     /// Runs the program to its end, which includes the destructors of what only a collection can free.
