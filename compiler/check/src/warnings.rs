@@ -2,9 +2,10 @@
 
 use hashbrown::HashMap;
 use zyn_source::{Diagnostic, Span};
+use zyn_types::Variable;
 use zyn_types::tree::{Body, ExprId, ExprKind};
 
-use crate::body::{Draft, Origin, Variable};
+use crate::body::{Draft, Origin};
 use crate::checker::Checker;
 
 /// The mentions of variables that are not reads.

@@ -1,4 +1,4 @@
-//! Holds an expression against the type that its context expects, and words the mismatches.
+//! Holds an expression against the type that its context expects, and converts it where it may.
 
 use zyn_source::Span;
 use zyn_syntax::ast;

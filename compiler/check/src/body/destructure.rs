@@ -3,9 +3,10 @@
 use smallvec::SmallVec;
 use zyn_source::Diagnostic;
 use zyn_syntax::{Symbol, ast};
+use zyn_types::Variable;
 use zyn_types::tree::{PatternId, PatternKind};
 
-use super::{Deferred, Origin, Reason, Variable};
+use super::{Deferred, Origin, Reason};
 use crate::checker::Checker;
 use crate::exhaustive::{Coverage, CoveredArm};
 use crate::terms::Term;

@@ -8,7 +8,7 @@ use zyn_syntax::{Symbol, ast};
 use zyn_types::tree::{
     Expr, ExprId, ExprKind, Literal, Local, LocalId, Pattern, PatternId, PatternKind, TypeRef,
 };
-use zyn_types::{AdtId, Builtin, FunctionId, GlobalId};
+use zyn_types::{AdtId, Builtin, FunctionId};
 
 use super::Reason;
 use super::loops::Loop;
@@ -84,12 +84,6 @@ impl Frame {
         let (captures, captured) = (Vec::new(), HashSet::new());
         Frame { result, reason, first_exit: None, first_local, first_loop, captures, captured }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Variable {
-    Local(LocalId),
-    Global(GlobalId),
 }
 
 pub struct LocalFacts {

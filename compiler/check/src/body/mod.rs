@@ -38,7 +38,7 @@ use zyn_types::FunctionId;
 use zyn_types::tree::{ExprId, ExprKind};
 
 pub use coerce::{Expect, Reason};
-pub use draft::{Deferred, Draft, Need, Open, OpenKind, Origin, Variable};
+pub use draft::{Deferred, Draft, Need, Open, OpenKind, Origin};
 pub use mismatch::NO_VALUE;
 
 use crate::checker::Checker;

@@ -1,4 +1,4 @@
-//! Unary and binary operators, casts and assignment.
+//! Unary and binary operators, and casts.
 
 use zyn_source::Span;
 use zyn_syntax::ast::{self, BinaryOp as Written};

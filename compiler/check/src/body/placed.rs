@@ -4,9 +4,9 @@ use zyn_source::{Diagnostic, Span, deeper};
 use zyn_syntax::ast::{self, TypeKind};
 use zyn_types::placement::{Declaration, Storage};
 use zyn_types::tree::{Callee, ExprId, ExprKind, Literal, PatternKind, Statement};
-use zyn_types::{AdtKind, FunctionId, Ty, TyKind};
+use zyn_types::{AdtKind, FunctionId, Ty, TyKind, Variable};
 
-use super::{Origin, Reason, Variable};
+use super::{Origin, Reason};
 use crate::checker::{Checker, counted};
 use crate::terms::{Head, Term};
 

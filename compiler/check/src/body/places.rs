@@ -3,9 +3,9 @@
 use hashbrown::HashMap;
 use zyn_source::{Diagnostic, Span};
 use zyn_types::tree::{ExprId, ExprKind, Literal};
-use zyn_types::{AdtKind, FunctionId};
+use zyn_types::{AdtKind, FunctionId, Variable};
 
-use super::{Origin, Variable};
+use super::Origin;
 use crate::checker::Checker;
 use crate::terms::{Head, Term};
 
@@ -53,14 +53,6 @@ impl Place {
 }
 
 impl Checker<'_> {
-    fn as_variable(&self, expr: ExprId) -> Option<Variable> {
-        match *self.kind_of(expr) {
-            ExprKind::Local(local) => Some(Variable::Local(local)),
-            ExprKind::Global(global) => Some(Variable::Global(global)),
-            _ => None,
-        }
-    }
-
     pub(super) fn place(&mut self, mut root: ExprId) -> Place {
         let (mut steps, mut is_behind_reference, mut is_in_entry) = (Vec::new(), false, false);
         loop {
@@ -75,7 +67,7 @@ impl Checker<'_> {
                     is_in_entry |= matches!(self.kind_of(root), ExprKind::Entry { .. });
                     steps.push(match self.kind_of(key) {
                         ExprKind::Literal(literal) => Step::Literal(literal.clone()),
-                        _ => self.as_variable(key).map_or(Step::Computed, Step::Variable),
+                        other => Variable::named_by(other).map_or(Step::Computed, Step::Variable),
                     });
                     root = base;
                 }
@@ -83,7 +75,8 @@ impl Checker<'_> {
             }
         }
         steps.reverse();
-        Place { root, variable: self.as_variable(root), steps, is_behind_reference, is_in_entry }
+        let variable = Variable::named_by(self.kind_of(root));
+        Place { root, variable, steps, is_behind_reference, is_in_entry }
     }
 
     pub fn is_reference(&mut self, term: Term) -> bool {

@@ -43,11 +43,6 @@ impl Checked<'_> {
         }
         found
     }
-
-    /// The type of a variable or a field.
-    pub fn type_of(&mut self, target: Target) -> Option<Ty> {
-        self.0.value_type(target.0)
-    }
 }
 
 /// Keeps the first of each name.
