@@ -323,7 +323,7 @@ impl Checker<'_> {
             body,
             pool,
             whole,
-            steps_left: limits::COVERAGE_STEPS + limits::COVERAGE_STEPS_PER_ARM * coverage.arms.len(),
+            steps_left: usize::MAX,
             parts: HashMap::new(),
             decided: HashMap::new(),
             numbered: HashMap::new(),
@@ -335,6 +335,8 @@ impl Checker<'_> {
             search.push(&mut row, 0, arm.pattern).map(|()| row)
         });
         let Ok(rows) = rows.collect::<Result<Vec<Row>, Stop>>() else { return };
+        // Reading the arms took as long as they are. It is the search that needs a bound.
+        search.steps_left = limits::COVERAGE_STEPS + limits::COVERAGE_STEPS_PER_ARM * coverage.arms.len();
         let has_catch_all = rows.iter().any(|row| row.tests.is_empty() && !row.may_fail);
         match search.explore(rows) {
             Err(Stop::HasError) => {}

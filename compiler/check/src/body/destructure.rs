@@ -1,7 +1,8 @@
 //! The names that a pattern binds.
 
+use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
-use zyn_source::Diagnostic;
+use zyn_source::{Diagnostic, Span};
 use zyn_syntax::{Symbol, ast};
 use zyn_types::Variable;
 use zyn_types::tree::{PatternId, PatternKind};
@@ -10,6 +11,18 @@ use super::{Deferred, Origin, Reason};
 use crate::checker::Checker;
 use crate::exhaustive::{Coverage, CoveredArm};
 use crate::terms::Term;
+
+/// Most patterns have no more names than this, and allocate nothing.
+const FEW: usize = 4;
+
+#[derive(Clone, Copy)]
+struct Binding {
+    name: Symbol,
+    variable: Variable,
+    term: Term,
+    /// `None` while only an earlier alternative has bound it.
+    bound_at: Option<Span>,
+}
 
 /// The state of checking one whole pattern.
 pub(super) struct Binder {
@@ -21,10 +34,11 @@ pub(super) struct Binder {
     /// Its variables are copies of something that lives on.
     pub binds_copies: bool,
     /// The names bound on the way to the current part.
-    bound: SmallVec<[ast::Name; 4]>,
+    bound: SmallVec<[ast::Name; FEW]>,
     /// Those of earlier alternatives too.
-    variables: SmallVec<[(Symbol, Variable, Term); 4]>,
-    is_in_alternative: bool,
+    bindings: SmallVec<[Binding; FEW]>,
+    /// The positions of all but the first few of those.
+    positions: HashMap<Symbol, usize>,
 }
 
 impl Binder {
@@ -35,10 +49,43 @@ impl Binder {
             global_at: None,
             binds_copies: origin == Origin::Arm,
             bound: SmallVec::new(),
-            variables: SmallVec::new(),
-            is_in_alternative: false,
+            bindings: SmallVec::new(),
+            positions: HashMap::new(),
         }
     }
+
+    fn find(&mut self, name: Symbol) -> Option<&mut Binding> {
+        let early = self.bindings.iter().take(FEW).position(|binding| binding.name == name);
+        let position = early.or_else(|| self.positions.get(&name).copied())?;
+        Some(&mut self.bindings[position])
+    }
+
+    fn add(&mut self, binding: Binding) {
+        if self.bindings.len() >= FEW {
+            self.positions.insert(binding.name, self.bindings.len());
+        }
+        self.bindings.push(binding);
+    }
+
+    fn mark(&mut self, name: ast::Name) {
+        self.bound.push(name);
+        self.find(name.symbol).into_iter().for_each(|binding| binding.bound_at = Some(name.span));
+    }
+
+    /// Takes back the names that were bound after the first `height`.
+    fn unmark(&mut self, height: usize) -> Vec<ast::Name> {
+        let names: Vec<ast::Name> = self.bound.drain(height..).collect();
+        for name in &names {
+            self.find(name.symbol).into_iter().for_each(|binding| binding.bound_at = None);
+        }
+        names
+    }
+}
+
+/// The first of `these` that is not among `those`.
+fn only_in(these: &[ast::Name], those: &[ast::Name]) -> Option<ast::Name> {
+    let those: HashSet<Symbol> = those.iter().map(|name| name.symbol).collect();
+    these.iter().copied().find(|name| !those.contains(&name.symbol))
 }
 
 impl Checker<'_> {
@@ -49,7 +96,7 @@ impl Checker<'_> {
 
     pub(super) fn bind(&mut self, id: ast::PatternId, term: Term, mut binder: Binder) -> PatternId {
         let pattern = self.pattern(id, term, &mut binder);
-        for &(name, variable, _) in &binder.variables {
+        for &Binding { name, variable, .. } in &binder.bindings {
             if let Variable::Local(local) = variable {
                 self.reveal(name, Some(local));
             }
@@ -81,15 +128,12 @@ impl Checker<'_> {
         term: Term,
         binder: &mut Binder,
     ) -> PatternKind {
-        if let Some(first) = binder.bound.iter().find(|bound| bound.symbol == name.symbol) {
-            self.defined_twice("variable", name.symbol, name.span, first.span);
-            return PatternKind::Wildcard;
-        }
-        binder.bound.push(name);
-        let earlier =
-            binder.variables.iter().filter(|_| binder.is_in_alternative).find(|it| it.0 == name.symbol);
-        let variable = match earlier {
-            Some(&(_, variable, first)) => {
+        let variable = match binder.find(name.symbol).copied() {
+            Some(Binding { bound_at: Some(first), .. }) => {
+                self.defined_twice("variable", name.symbol, name.span, first);
+                return PatternKind::Wildcard;
+            }
+            Some(Binding { variable, term: first, .. }) => {
                 if !self.terms.unify(first, term) {
                     let hint = "A name has one type in all alternatives.".to_owned();
                     self.mismatch(name.span, first, term, Reason::Plain, Some(hint));
@@ -98,10 +142,11 @@ impl Checker<'_> {
             }
             None => {
                 let variable = self.new_variable(name, is_mut, term, binder);
-                binder.variables.push((name.symbol, variable, term));
+                binder.add(Binding { name: name.symbol, variable, term, bound_at: None });
                 variable
             }
         };
+        binder.mark(name);
         match variable {
             Variable::Local(local) => PatternKind::Local(local),
             Variable::Global(global) => PatternKind::Global(global),
@@ -139,31 +184,26 @@ impl Checker<'_> {
         term: Term,
         binder: &mut Binder,
     ) -> PatternKind {
-        let (height, was_in_alternative) = (binder.bound.len(), binder.is_in_alternative);
-        binder.is_in_alternative = true;
+        let height = binder.bound.len();
         let mut first: Option<(Vec<ast::Name>, ast::PatternId)> = None;
         let (mut patterns, mut is_reported) = (Vec::with_capacity(alternatives.len()), false);
         for &alternative in alternatives {
             patterns.push(self.pattern(alternative, term, binder));
-            let names: Vec<ast::Name> = binder.bound.drain(height..).collect();
+            let names = binder.unmark(height);
             let (first_names, first_alternative) = first.get_or_insert_with(|| (names.clone(), alternative));
-            let only_in = |these: &[ast::Name], those: &[ast::Name]| {
-                these.iter().copied().find(|name| those.iter().all(|other| other.symbol != name.symbol))
-            };
-            let lacking = (only_in(first_names, &names).map(|name| (name, alternative))).or(only_in(
-                &names,
-                first_names,
-            )
-            .map(|name| (name, *first_alternative)));
-            if let Some((name, alternative)) = lacking.filter(|_| !is_reported) {
+            if is_reported {
+                continue;
+            }
+            let lacking = (only_in(first_names, &names).map(|name| (name, alternative)))
+                .or_else(|| only_in(&names, first_names).map(|name| (name, *first_alternative)));
+            if let Some((name, alternative)) = lacking {
                 let title = format!("`{}` is not bound in every alternative", self.text(name.symbol));
                 let error = Diagnostic::error(title, self.context.ast[alternative].span, "not bound here");
                 self.report(error.label(name.span, "bound here"));
                 is_reported = true;
             }
         }
-        binder.bound.extend(first.into_iter().flat_map(|(names, _)| names));
-        binder.is_in_alternative = was_in_alternative;
+        first.into_iter().flat_map(|(names, _)| names).for_each(|name| binder.mark(name));
         PatternKind::Or(patterns)
     }
 }

@@ -135,20 +135,20 @@ impl Checker<'_> {
         parts.iter().position(|&part| matches!(self.context.ast[part].kind, Written::Rest(_)))
     }
 
-    /// Checks positional patterns, among which `..` stands for any number, if they suit `fields`.
+    /// Checks positional patterns, among which `..` stands for any number, if they suit `fields`. Gives those
+    /// that are written, each with the position of its field.
     fn positional(
         &mut self,
         parts: &[ast::PatternId],
         fields: &[Term],
         binder: &mut Binder,
-    ) -> Option<Vec<PatternId>> {
+    ) -> Option<Vec<(u32, PatternId)>> {
         let rest = self.rest_position(parts);
         let skipped = (fields.len() + usize::from(rest.is_some())).checked_sub(parts.len())?;
         let rest = rest.or((skipped == 0).then_some(fields.len()))?;
-        let patterns = fields.iter().enumerate().map(|(position, &field)| match position {
-            _ if position < rest => self.pattern(parts[position], field, binder),
-            _ if position < rest + skipped => self.add_pattern(PatternKind::Wildcard, field),
-            _ => self.pattern(parts[position + 1 - skipped], field, binder),
+        let patterns = (0..rest).chain(rest + skipped..fields.len()).map(|position| {
+            let part = if position < rest { parts[position] } else { parts[position + 1 - skipped] };
+            (position as u32, self.pattern(part, fields[position], binder))
         });
         Some(patterns.collect())
     }
@@ -177,7 +177,7 @@ impl Checker<'_> {
             self.error(title, span, format!("this pattern has {}", parts.len()));
             return self.broken_pattern(parts, binder);
         };
-        Some(PatternKind::Fields((0..).zip(patterns).collect()))
+        Some(PatternKind::Fields(patterns))
     }
 
     fn array_pattern(
@@ -277,7 +277,12 @@ impl Checker<'_> {
             self.error_with_hint(title, path.span, format!("this pattern has {}", written.len()), hint);
             return self.broken_pattern(written, binder);
         };
-        Some(PatternKind::Variant(position, patterns))
+        let mut patterns = patterns.into_iter().peekable();
+        let all = (0..).zip(fields).map(|(at, field)| match patterns.next_if(|written| written.0 == at) {
+            Some((_, pattern)) => pattern,
+            None => self.add_pattern(PatternKind::Wildcard, field),
+        });
+        Some(PatternKind::Variant(position, all.collect()))
     }
 
     /// The value of `i64.MAX`, or of a global that is set to a literal and cannot change.
