@@ -9,7 +9,7 @@ use zyn_types::{AdtKind, Builtin, Ty, TyKind};
 
 use crate::checker::Checker;
 use crate::declarations::{ImplDecl, ImplId};
-use crate::terms::{Head, Term};
+use crate::terms::{Head, Term, Terms};
 
 /// A type and an interface.
 type Goal = (Ty, Ty);
@@ -233,12 +233,23 @@ impl Checker<'_> {
         if matches!(head, Head::Interface(_)) {
             ways.push([subject, subject]);
         }
+        let mut fitting = 0;
         for id in self.impls_for(head, interface) {
             let ImplDecl { target, interface, ref generics, .. } = self.impls[id.index()];
-            let arguments = self.terms.fresh_list(generics.names.len());
-            ways.push(
-                [target, interface.unwrap_or(Ty::UNKNOWN)].map(|ty| self.terms.instantiate(ty, &arguments)),
-            );
+            let way = |terms: &mut Terms| {
+                let arguments = terms.fresh_list(generics.names.len());
+                [target, interface.unwrap_or(Ty::UNKNOWN)].map(|ty| terms.instantiate(ty, &arguments))
+            };
+            let may_fit = |terms: &mut Terms| {
+                let parts = way(terms);
+                let whole = terms.apply(Head::Tuple, &parts);
+                terms.could_unify(whole, wanted)
+            };
+            // Two are enough to know that there is no one way.
+            if fitting < 2 && self.terms.briefly(may_fit) {
+                ways.push(way(&mut self.terms));
+                fitting += 1;
+            }
         }
         let mut ways: Vec<Term> = ways.iter().map(|way| self.terms.apply(Head::Tuple, way)).collect();
         ways.retain(|&way| self.terms.could_unify(way, wanted));

@@ -399,6 +399,15 @@ impl Terms {
         left == right || self.attempt(left, right, false)
     }
 
+    /// Answers a question, and forgets the terms that were made for it. It must unify nothing for good.
+    pub fn briefly(&mut self, question: impl FnOnce(&mut Terms) -> bool) -> bool {
+        let known = self.nodes.len();
+        let answer = question(self);
+        self.nodes.truncate(known);
+        self.visits.truncate(known);
+        answer
+    }
+
     fn attempt(&mut self, left: Term, right: Term, keep: bool) -> bool {
         self.is_unifying = true;
         let succeeded = self.equate(left, right);

@@ -16,10 +16,10 @@ use super::places::Change;
 use super::{Expect, Need};
 use crate::bounds::{is_derivable, is_native};
 use crate::checker::Checker;
-use crate::declarations::{BUILTINS, Candidate, Owner};
+use crate::declarations::{BUILTINS, Candidate, ImplDecl, Owner};
 use crate::queries::{Meaning, Surroundings};
 use crate::rounds::Stuck;
-use crate::terms::{Class, Excuse, Head, Term, TermList};
+use crate::terms::{Class, Excuse, Head, Term};
 
 enum Found {
     Method(Applied),
@@ -240,13 +240,6 @@ impl Checker<'_> {
         .collect()
     }
 
-    /// The type that an `impl` is for, over new variables, with those variables.
-    fn fresh_target(&mut self, candidate: Candidate) -> (Term, TermList) {
-        let decl = &self.impls[candidate.owner.index()];
-        let (target, arguments) = (decl.target, self.terms.fresh_list(decl.generics.names.len()));
-        (self.terms.instantiate(target, &arguments), arguments)
-    }
-
     fn choose(&mut self, mut candidates: Candidates, receiver: Term, name: ast::Name) -> Found {
         if candidates.len() > 1 {
             self.keep_fitting(&mut candidates, receiver);
@@ -269,12 +262,13 @@ impl Checker<'_> {
             candidates = SmallVec::from_slice(&[best]);
         }
         let Some(&candidate) = candidates.first() else { return Found::Nothing };
-        let (target, mut arguments) = self.fresh_target(candidate);
+        let decl = &self.impls[candidate.owner.index()];
+        let mut arguments = self.terms.fresh_list(decl.generics.names.len());
+        let target = self.terms.instantiate(decl.target, &arguments);
         if !self.terms.unify(target, receiver) {
             return Found::Nothing;
         }
         // Once the receiver's type is known, a more particular `impl` may replace one for every type.
-        let decl = &self.impls[candidate.owner.index()];
         let is_open = matches!(self.functions[candidate.function.index()].owner, Owner::Interface(..))
             || matches!(self.terms.pool.kind(decl.target), TyKind::Param(_));
         if let Some(interface) = decl.interface.filter(|_| is_open) {
@@ -305,13 +299,16 @@ impl Checker<'_> {
     fn keep_fitting(&mut self, candidates: &mut Candidates, receiver: Term) {
         let ground = self.terms.ground(receiver).filter(|&ty| ty != Ty::UNKNOWN);
         candidates.retain(|&mut candidate| {
-            let target = self.impls[candidate.owner.index()].target;
+            let ImplDecl { target, ref generics, .. } = self.impls[candidate.owner.index()];
             if let Some(ty) = ground.filter(|_| target != Ty::UNKNOWN && !self.terms.pool.is_generic(target))
             {
                 return ty == target;
             }
-            let (target, _) = self.fresh_target(candidate);
-            self.terms.could_unify(target, receiver)
+            self.terms.briefly(|terms| {
+                let arguments = terms.fresh_list(generics.names.len());
+                let target = terms.instantiate(target, &arguments);
+                terms.could_unify(target, receiver)
+            })
         });
     }
 
