@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
-use zyn_source::{Diagnostic, FileId, Span, limits, nearest};
+use zyn_source::{Diagnostic, FileId, Span, limits};
 use zyn_syntax::ast::{self, Blocks, ExprKind, ItemKind, Literal, StmtKind};
 use zyn_syntax::{Ast, Symbol};
 use zyn_types::placement::{Area, Placement, Region};
@@ -118,11 +118,9 @@ impl Checker<'_> {
         let Some(name) = name else { return names?.unnamed };
         let found = names.and_then(|names| names.heaps.get(&name.symbol).copied());
         if found.is_none() && name.symbol != Symbol::MISSING {
-            let text = self.text(name.symbol);
-            let mut known: Vec<&str> =
-                names.iter().flat_map(|names| names.heaps.keys()).map(|&it| &**self.names.text(it)).collect();
-            known.sort_unstable();
-            let hint = match nearest(&text, known) {
+            let (text, may_search) = (self.text(name.symbol), self.start_search());
+            let names = self.heaps.files.get(&file).filter(|_| may_search);
+            let hint = match names.and_then(|names| self.nearest_symbol(&text, names.heaps.keys().copied())) {
                 Some(near) => format!("Did you mean `{near}`?"),
                 None => format!("Declare it in this file: `allocate heap {text} in bank1`."),
             };

@@ -23,18 +23,25 @@ impl Checker<'_> {
         self.suggestions_made < SEARCHES
     }
 
+    /// Counts a search, if there may be one more.
+    pub fn start_search(&mut self) -> bool {
+        let may_suggest = self.may_suggest();
+        self.suggestions_made += u32::from(may_suggest);
+        may_suggest
+    }
+
     pub fn nearest<'n>(
         &mut self,
         name: &str,
         candidates: impl IntoIterator<Item = &'n str>,
     ) -> Option<String> {
-        self.suggestions_made += 1;
-        self.may_suggest().then(|| zyn_source::nearest(name, candidates).map(str::to_owned))?
+        self.start_search().then(|| zyn_source::nearest(name, candidates).map(str::to_owned))?
     }
 
-    fn nearest_symbol(&mut self, name: &str, candidates: impl IntoIterator<Item = Symbol>) -> Option<String> {
-        let texts: Vec<Rc<str>> = candidates.into_iter().map(|symbol| self.text(symbol)).collect();
-        self.nearest(name, texts.iter().map(|text| &**text))
+    /// Part of a search that has been started.
+    pub fn nearest_symbol(&self, name: &str, candidates: impl IntoIterator<Item = Symbol>) -> Option<String> {
+        let texts = candidates.into_iter().map(|symbol| &**self.names.text(symbol));
+        zyn_source::nearest(name, texts).map(str::to_owned)
     }
 
     /// The user's names in scope.
@@ -75,19 +82,19 @@ impl Checker<'_> {
                 "A type parameter is declared first: `def f<{name}>(...)`, `impl<{name}> Stack<{name}>`."
             ));
         }
-        let own = self.may_suggest().then(|| self.own_names(false))?;
+        let own = self.start_search().then(|| self.own_names(false))?;
         self.nearest_symbol(name, own).or_else(|| self.nearest_standard(name, false)).map(did_you_mean)
     }
 
     pub fn suggest_name(&mut self, name: Symbol, locals: &[Symbol]) -> Option<String> {
-        let text = self.text(name);
-        if let Some(hint) = self.may_suggest().then(|| self.qualify(name)).flatten() {
+        let (text, may_search) = (self.text(name), self.start_search());
+        if let Some(hint) = may_search.then(|| self.qualify(name)).flatten() {
             return Some(hint);
         }
         if let Some(hint) = foreign::name(&text) {
             return Some(hint.to_owned());
         }
-        let own = self.may_suggest().then(|| self.own_names(true))?;
+        let own = may_search.then(|| self.own_names(true))?;
         let nearest = self.nearest_symbol(&text, own.into_iter().chain(locals.iter().copied()));
         nearest.or_else(|| self.nearest_standard(&text, true)).map(did_you_mean)
     }
@@ -123,7 +130,7 @@ impl Checker<'_> {
     }
 
     pub fn suggest_module_member(&mut self, module: ScopeId, name: &str) -> Option<String> {
-        let names: Vec<Symbol> = self.may_suggest().then(|| self.public_names(module).collect())?;
+        let names: Vec<Symbol> = self.start_search().then(|| self.public_names(module).collect())?;
         if let Some(hint) = foreign::name(name).filter(|_| self.scopes[module.index()].is_library) {
             return Some(hint.to_owned());
         }
@@ -159,7 +166,7 @@ impl Checker<'_> {
     /// The hint for a field, or with `is_call` a method or variant, that a type lacks.
     pub fn suggest_member(&mut self, term: Term, name: Symbol, is_call: bool) -> Option<String> {
         let (text, head) = (self.text(name), self.terms.head(term));
-        let methods = self.may_suggest().then(|| self.method_names(head))?;
+        let methods = self.start_search().then(|| self.method_names(head))?;
         let has =
             |checker: &Self, name: &str| checker.names.find(name).is_some_and(|name| methods.contains(&name));
         if methods.contains(&name) {
