@@ -1,4 +1,4 @@
-//! Every limit on the size and nesting of a program. `docs/limits.md` lists them for users.
+//! The compiler's limits on the size and nesting of a program. `docs/limits.md` lists them for users.
 
 /// Bytes in one source file.
 pub const SOURCE_BYTES: usize = 64 << 20;
@@ -15,6 +15,10 @@ pub const INSTANCES: usize = 10_000;
 
 /// 64-bit slots in one value that lies inline.
 pub const VALUE_SLOTS: usize = 16_384;
+
+/// The values that the zero of a variable without an initialiser is made of. It also ends the walk of a type
+/// that holds itself.
+pub const ZERO_PARTS: u32 = 4096;
 
 /// Passes over a file. Each settles one more link of a chain of variables whose types wait for later code.
 pub const INFERENCE_ROUNDS: usize = 16;

@@ -1,6 +1,6 @@
 //! A `let` that has `external`, `internal`, a fixed length or no initialiser.
 
-use zyn_source::{Diagnostic, Span, deeper};
+use zyn_source::{Diagnostic, Span, deeper, limits};
 use zyn_syntax::ast::{self, TypeKind};
 use zyn_types::placement::{Declaration, Storage};
 use zyn_types::tree::{Callee, ExprId, ExprKind, Literal, PatternKind, Statement};
@@ -9,9 +9,6 @@ use zyn_types::{AdtKind, FunctionId, Ty, TyKind, Variable};
 use super::{Origin, Reason};
 use crate::checker::{Checker, counted};
 use crate::terms::{Head, Term};
-
-/// How many values a zero may be made of. It also ends the walk of a type that holds itself.
-const MOST_ZERO_PARTS: u32 = 4096;
 
 const RESIZING_METHODS: [&str; 12] = [
     "push",
@@ -241,7 +238,7 @@ impl Checker<'_> {
             return self.call_library_static(array, "filled", &arguments, span);
         }
         let term = self.annotation(written);
-        let mut budget = MOST_ZERO_PARTS;
+        let mut budget = limits::ZERO_PARTS;
         let zero = self.terms.ground(term).and_then(|ty| self.zero_of(ty, is_external, &mut budget, span));
         zero.unwrap_or_else(|| {
             let hint = match self.terms.head(term) {
@@ -249,7 +246,11 @@ impl Checker<'_> {
                 _ => "Give the variable its first value with `=`.",
             };
             let place = if is_external { " in a memory block" } else { "" };
-            let label = format!("`{}` has no zero{place}", self.describe(term));
+            let name = self.describe(term);
+            let label = match budget {
+                0 => format!("`{name}` has no zero within the limit of {} parts", limits::ZERO_PARTS),
+                _ => format!("`{name}` has no zero{place}"),
+            };
             self.error_with_hint("this variable needs an initialiser", span, label, hint.to_owned());
             self.invalid(span)
         })
