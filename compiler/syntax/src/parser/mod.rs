@@ -26,6 +26,9 @@ use crate::lexer::Lexed;
 use crate::token::{Kind, Token};
 use crate::{Names, Symbol};
 
+/// The tokens of a large file may make few expressions, as when it is refused for its nesting.
+const MOST_RESERVED: usize = 1 << 16;
+
 pub fn file(file: FileId, text: &str, lexed: Lexed, names: &mut Names) -> (Ast, Vec<Diagnostic>) {
     parse(file, text, lexed, names, |p| p.ast.top_level = p.statements(None))
 }
@@ -52,7 +55,8 @@ fn parse(
     // At start-up, each larger buffer that a growing arena moves to costs page faults.
     let count = |kind| lexed.tokens.iter().filter(|token| token.kind == kind).count();
     let functions = Vec::with_capacity(count(Kind::Def));
-    let exprs = Vec::with_capacity(if count(Kind::Skipped) > 0 { 0 } else { lexed.tokens.len() / 2 });
+    let expected = if count(Kind::Skipped) > 0 { 0 } else { lexed.tokens.len() / 2 };
+    let exprs = Vec::with_capacity(expected.min(MOST_RESERVED));
     let mut parser = Parser {
         file,
         text,
