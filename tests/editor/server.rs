@@ -150,7 +150,7 @@ fn completion_works_on_half_typed_code() {
         ("def f() {\n    for c in [p].map(|q| q.$\n}", "far", "map"),
         (
             "def f() { let near = 1; { let gone = 2 }; n$ }\nlet later = 1",
-            "near later p os print let",
+            "near later p os print let await",
             "gone",
         ),
         ("let a = $\nlet later = 1", "p Point", "later"),

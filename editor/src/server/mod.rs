@@ -4,6 +4,7 @@
 //! main one. No Zyn code is ever run, `comptime` included.
 
 mod analysis;
+mod brackets;
 mod completion;
 mod diagnostics;
 mod hover;

@@ -7,7 +7,8 @@ use lsp_types::{
 use zyn_check::Kind;
 
 use super::Answer;
-use super::completion::{offers, open_brackets};
+use super::brackets::open_brackets;
+use super::completion::offers;
 use super::hover::markdown;
 use super::positions::{Lines, word_at};
 use super::workspace::Workspace;
