@@ -1,35 +1,51 @@
 //! Programs that are too large to keep as scripts: each must run, or be refused with its limit named.
+//! A refusal must come within 1 GiB of memory.
 
+use std::fs::{self, File};
+use std::path::Path;
 use std::process::Command;
+
+const ZYN: &str = env!("CARGO_BIN_EXE_zyn");
+
+/// The status, the output, and the start of the errors.
+type Outcome = (Option<i32>, String, String);
 
 fn repeated(count: usize, piece: impl Fn(usize) -> String) -> String {
     (0..count).map(piece).collect()
 }
 
-fn run(source: &str, level: &str) -> (Option<i32>, String, String) {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("large.zyn");
-    std::fs::write(&path, source).unwrap();
-    let output = Command::new(env!("CARGO_BIN_EXE_zyn"))
-        .args(["run", "--check-leaks", level])
-        .arg(path)
-        .output()
-        .unwrap();
+fn run(command: &mut Command, folder: &Path, source: &str) -> Outcome {
+    fs::write(folder.join("large.zyn"), source).unwrap();
+    let output = command.arg("large.zyn").current_dir(folder).output().unwrap();
     let errors = String::from_utf8(output.stderr).unwrap().chars().take(2000).collect();
     (output.status.code(), String::from_utf8(output.stdout).unwrap(), errors)
 }
 
 #[track_caller]
 fn prints(source: &str, expected: impl ToString) {
+    let folder = tempfile::tempdir().unwrap();
     for level in ["-O0", "-O1"] {
-        assert_eq!(run(source, level), (Some(0), expected.to_string() + "\n", String::new()), "{level}");
+        let outcome = run(Command::new(ZYN).args(["run", "--check-leaks", level]), folder.path(), source);
+        assert_eq!(outcome, (Some(0), expected.to_string() + "\n", String::new()), "{level}");
     }
 }
 
 #[track_caller]
+fn stops_in(folder: &Path, source: &str, expected: i32, reason: &str) {
+    let mut capped = Command::new("sh");
+    capped.args(["-c", "ulimit -d 1048576 && exec \"$0\" run --comptime-fuel 5000000 \"$1\"", ZYN]);
+    let (status, _, errors) = run(&mut capped, folder, source);
+    assert!(status == Some(expected) && errors.contains(reason), "{status:?}: {errors}");
+}
+
+#[track_caller]
 fn is_refused(source: &str, reason: &str) {
-    let (status, _, errors) = run(source, "-O1");
-    assert!(status == Some(2) && errors.contains(reason), "{status:?}: {errors}");
+    stops_in(tempfile::tempdir().unwrap().path(), source, 2, reason);
+}
+
+#[track_caller]
+fn panics(source: &str, reason: &str) {
+    stops_in(tempfile::tempdir().unwrap().path(), source, 1, reason);
 }
 
 /// Zero, but the optimiser cannot know that.
@@ -155,4 +171,76 @@ fn millions_of_nodes_are_compared_and_freed() {
         ),
         "true false 13888893",
     );
+}
+
+#[test]
+fn wide_patterns() {
+    let names = repeated(3000, |n| format!("_a{n}, "));
+    let arms = format!("[{names}last] | [0, {names}last] => last\n_ => 0");
+    prints(&format!("{ZERO}print(match (zero..3001).collect() {{\n{arms} }})"), 3000);
+    is_refused(&format!("let [{names}_a2999] = [1] else {{ panic(\"\") }}"), "`_a2999` is defined twice");
+    let arms = repeated(2000, |n| format!("({n}, ..) => {n}\n"));
+    let fields = "i64, ".repeat(16_000);
+    is_refused(&format!("def f(t: ({fields})) -> i64 {{ match t {{\n{arms}}} }}"), "is missing");
+}
+
+#[test]
+fn the_other_limits_of_the_checker() {
+    let arrays = repeated(5000, |n| format!("let x{} = [x{n}]\n", n + 1));
+    is_refused(&format!("let x0 = 1\n{arrays}"), "more than 256 levels");
+    let lets = repeated(1001, |n| format!("let mut xs{n} = []\n"));
+    let links = repeated(1000, |n| format!("xs{n}.push(xs{}[0].abs())\n", n + 1));
+    is_refused(&format!("{lets}{links}xs1000.push(1)"), "16 passes");
+    let pairs = repeated(60, |n| format!("type P{} = (P{n}, P{n})\n", n + 1));
+    is_refused(&format!("type P0 = i64\n{pairs}let mut x: P60"), "limit of 4096 parts");
+    is_refused("allocate heap in (bank1 .. bank4000000000)", "limit is 1000 blocks");
+}
+
+/// Of 12 pigeons in 11 holes, one has no hole or two share one. No short search shows that.
+#[test]
+fn a_match_that_is_too_hard_to_prove() {
+    let arm = |test: &dyn Fn(usize, usize) -> bool, value: &str| {
+        let fields = repeated(12 * 11, |n| if test(n / 11, n % 11) { value } else { "_" }.to_owned() + ", ");
+        format!("({fields}) => 1\n")
+    };
+    let homeless = repeated(12, |pigeon| arm(&|p, _| p == pigeon, "false"));
+    let pair = |hole, a, b| arm(&|p, h| h == hole && (p == a || p == b), "true");
+    let shared = repeated(11, |hole| repeated(12, |a| repeated(a, |b| pair(hole, a, b))));
+    is_refused(&format!("match ({}) {{\n{homeless}{shared}}}", "true, ".repeat(12 * 11)), "too complex");
+}
+
+#[test]
+fn the_limits_of_compile_time() {
+    is_refused("print(comptime { let mut n = 0; while n >= 0 { n = (n + 1) % 7 }; n })", "out of fuel");
+    is_refused("print((comptime [true; 20_000_000])[os.args().len()])", "16777216 slots");
+    is_refused("print((comptime [1; 10_000_000_000]).len())", "out of memory");
+}
+
+#[test]
+fn the_limits_of_a_run() {
+    panics(&format!("{ZERO}def f(n: i64) -> i64 {{ f(n + 1) + 1 }}\nprint(f(zero))"), "stack overflow");
+    panics(&format!("{ZERO}print([1; zero + 200_000_000][zero])"), "out of memory");
+    panics(&format!("{ZERO}print(\"a\".repeat(zero + 2_000_000_000))"), "out of memory");
+    panics("print(f\"{1.5:.4000000000}\")", "limit of 10000");
+    panics("json.parse<Json>(\"[\".repeat(1_000_000))?", "limit of 128 levels");
+    let list = "enum L { N, C(L) }\nlet mut list = L.N\nfor _ in 0..100_000 { list = L.C(list) }";
+    panics(&format!("{list}\nprint(json.to_str(list))"), "limit of 128 levels");
+    panics("Regex.new(\"(\".repeat(300) + \")\".repeat(300))?", "(250)");
+    panics("Regex.new(\"a{1000000000}\")?", "limit of 10 MiB");
+}
+
+#[test]
+fn files_that_are_larger_than_memory_or_too_wide() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    File::create(folder.join("huge.zyn")).unwrap().set_len(4 << 30).unwrap();
+    stops_in(folder, "import huge", 2, "at most 64 MiB");
+    stops_in(folder, "print(fs.lines(\"huge.zyn\").count())", 1, "limit of 16 MiB");
+    let count = |file| format!("struct Row {{ a: str }}\nprint(load<Row>(\"{file}\").count())");
+    stops_in(folder, &count("huge.zyn"), 1, "limit of 16 MiB");
+    fs::write(folder.join("wide.csv"), format!("{0}a\n{0}a\n", "a,".repeat(200_000))).unwrap();
+    stops_in(folder, &count("wide.csv"), 1, "limit of 65536 columns");
+    let header = repeated(3000, |n| format!("c{n},"));
+    fs::write(folder.join("wide.csv"), format!("{header}a\n{}1\n", "1,".repeat(3000))).unwrap();
+    stops_in(folder, "print(load(\"wide.csv\").count())", 2, "more than 2000 columns");
 }
