@@ -162,6 +162,14 @@ impl Library for Zyn {
         }
     }
 
+    fn outline(&self, unit: UnitId) -> (String, Cow<'static, str>) {
+        if unit < FIRST_CLOSURE { self.registry.outline(unit) } else { self.source(unit) }
+    }
+
+    fn methods(&self, ty: &str, is_wanted: &dyn Fn(&str) -> bool) -> String {
+        self.registry.methods(ty, is_wanted)
+    }
+
     fn keys(&self) -> Vec<String> {
         self.registry
             .keys()

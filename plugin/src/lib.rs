@@ -70,7 +70,7 @@ mod signature;
 pub use handles::{Array, Instance, Map, generic};
 pub use host::{Host, Hosted};
 pub use link::{LinkError, LoadError};
-pub use plugin::{Export, Hook, Owner, Plugin, Unit};
+pub use plugin::{Export, Hook, Method, Owner, Plugin, Unit};
 pub use printer::Printer;
 pub use registry::{Clash, Registry, UnitId};
 pub use signature::{Description, Param, Type, Typed};

@@ -167,7 +167,14 @@ macro_rules! opaque_type {
                 const KEY: &str = ::core::concat!("type:", $name);
                 $crate::boundary::inventory::submit!(ExportedType {
                     rust_module: ::core::module_path!(),
-                    unit: $crate::Unit { name: KEY, keys: "", declares: KEY, text: $text },
+                    unit: $crate::Unit {
+                        name: KEY,
+                        keys: "",
+                        declares: KEY,
+                        text: $text,
+                        outline: $text,
+                        methods: &[]
+                    },
                 });
             };
         };

@@ -1,6 +1,7 @@
 //! Plugins and exports, as the macros declare them. They are plain statics with few pointers, because
 //! every process relocates them all; anything larger is behind a function.
 
+use std::ops::Range;
 use std::panic::catch_unwind;
 use std::ptr;
 
@@ -79,7 +80,7 @@ impl Hook {
     }
 }
 
-/// Zyn source that the compiler loads as a whole.
+/// Zyn source that the compiler loads when one of its keys comes up.
 pub struct Unit {
     /// `core`, `type:NAME` and `module:NAME` are keys too, and several plugins may add to those.
     pub name: &'static str,
@@ -88,6 +89,17 @@ pub struct Unit {
     /// The keys of all its items that need no prefix, likewise.
     pub declares: &'static str,
     pub text: &'static str,
+    /// The text without the `methods`, which are loaded one by one.
+    pub outline: &'static str,
+    pub methods: &'static [Method],
+}
+
+/// A method of the type that its unit is named after, by its place in the unit's text.
+pub struct Method {
+    pub name: &'static str,
+    /// The line that opens its `impl`.
+    pub head: Range<usize>,
+    pub text: Range<usize>,
 }
 
 /// What the first part of an export's symbol names.
@@ -111,6 +123,8 @@ impl Owner {
 /// Declared with [`export`](crate::export).
 pub struct Export {
     symbol: &'static str,
+    /// Sorts as the start of the symbol does, at a fraction of the cost.
+    pub(crate) rank: u128,
     pub(crate) owner: Owner,
     pub(crate) rust_module: &'static str,
     pub(crate) function: NativeFn,
@@ -124,6 +138,15 @@ enum Described {
 
 inventory::collect!(Export);
 
+const fn rank(symbol: &str) -> u128 {
+    let (mut start, mut at) = ([0; 16], 0);
+    while at < start.len() && at < symbol.len() {
+        start[at] = symbol.as_bytes()[at];
+        at += 1;
+    }
+    u128::from_be_bytes(start)
+}
+
 impl Export {
     /// # Safety
     /// `function` is safe to call through any import whose signature fits the description.
@@ -134,7 +157,14 @@ impl Export {
         function: NativeFn,
         describe: fn() -> Description,
     ) -> Export {
-        Export { symbol, owner, rust_module, function, description: Described::Derived(describe) }
+        Export {
+            symbol,
+            rank: rank(symbol),
+            owner,
+            rust_module,
+            function,
+            description: Described::Derived(describe),
+        }
     }
 
     /// One of a dynamic plugin.
@@ -147,7 +177,14 @@ impl Export {
         function: NativeFn,
         description: &'static Description,
     ) -> Export {
-        Export { symbol, owner, rust_module: "", function, description: Described::Given(description) }
+        Export {
+            symbol,
+            rank: rank(symbol),
+            owner,
+            rust_module: "",
+            function,
+            description: Described::Given(description),
+        }
     }
 
     /// `$Type$name`, `$module$name`, or `$$name` for a free function.

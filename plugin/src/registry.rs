@@ -45,6 +45,11 @@ fn is_open(name: &str) -> bool {
     name == "core" || name.starts_with("type:") || name.starts_with("module:")
 }
 
+/// Whether it is a method, and no destructor, which the checker must know of from the start.
+fn can_wait(export: &Export) -> bool {
+    export.owner == Owner::Type && !export.symbol().ends_with("$drop")
+}
+
 /// Fails on the first two neighbours with one name.
 fn check_distinct<'n>(sorted: impl Iterator<Item = (&'n str, &'static Plugin)> + Clone) -> Result<(), Clash> {
     match sorted.clone().zip(sorted.skip(1)).find(|(a, b)| a.0 == b.0) {
@@ -70,7 +75,7 @@ impl Registry {
             Some((export, *enclosing.max_by_key(|plugin| plugin.rust_module.len())?))
         };
         let mut exports: Vec<_> = inventory::iter::<Export>.into_iter().filter_map(with_plugin).collect();
-        exports.sort_unstable_by_key(|(export, _)| export.symbol());
+        exports.sort_unstable_by_key(|(export, _)| (export.rank, export.symbol()));
         let units = plugins.iter().flat_map(|plugin| plugin.all_units()).collect();
         Registry { plugins: plugins.to_vec(), units, exports, additions: RwLock::default() }
     }
@@ -137,6 +142,36 @@ impl Registry {
 
     /// The name and the text of a unit that [`find`](Self::find) gave.
     pub fn source(&self, unit: UnitId) -> (String, Cow<'static, str>) {
+        self.compose(unit, |unit| unit.text, |_| true)
+    }
+
+    /// Like [`source`](Self::source), without what [`methods`](Self::methods) gives.
+    pub fn outline(&self, unit: UnitId) -> (String, Cow<'static, str>) {
+        self.compose(unit, |unit| unit.outline, |export| !can_wait(export))
+    }
+
+    /// The `impl`s for those methods of a type whose names are wanted.
+    pub fn methods(&self, ty: &str, is_wanted: &dyn Fn(&str) -> bool) -> String {
+        let (key, mut text) = (["type:", ty].concat(), String::new());
+        for unit in self.units_named(&key) {
+            for method in unit.methods.iter().filter(|method| is_wanted(method.name)) {
+                text.extend([&unit.text[method.head.clone()], &unit.text[method.text.clone()], "}\n"]);
+            }
+        }
+        let exports = self.exports_of(&key).map(|at| self.exports[at].0);
+        // The symbol is `$TYPE$NAME`.
+        let exports =
+            exports.filter(|export| is_wanted(&export.symbol()[ty.len() + 2..]) && can_wait(export));
+        declarations::declare(&mut text, exports);
+        text
+    }
+
+    fn compose(
+        &self,
+        unit: UnitId,
+        text_of: fn(&'static Unit) -> &'static str,
+        is_included: fn(&Export) -> bool,
+    ) -> (String, Cow<'static, str>) {
         let (name, parts) = match self.units.get(unit as usize) {
             Some(&unit) if is_open(unit.name) => {
                 (unit.name.to_owned(), self.units_named(unit.name).collect())
@@ -148,11 +183,12 @@ impl Registry {
         let declared = parts.iter().flat_map(|unit| unit.keys.split_terminator(' '));
         let types = declared.filter(|key| key.starts_with("type:"));
         let additions = types.clone().flat_map(|key| self.units_named(key));
-        let mut texts = parts.iter().copied().chain(additions).map(|unit| unit.text);
+        let mut texts = parts.iter().copied().chain(additions).map(text_of);
         let mut text = Cow::Borrowed(texts.next().unwrap_or_default());
         texts.for_each(|more| text.to_mut().extend(["\n", more]));
         let keys = types.map(|key| key as &str).chain([name.as_str()]);
-        let mut exports = keys.flat_map(|key| self.exports_of(key)).map(|at| self.exports[at].0).peekable();
+        let exports = keys.flat_map(|key| self.exports_of(key)).map(|at| self.exports[at].0);
+        let mut exports = exports.filter(|export| is_included(export)).peekable();
         if exports.peek().is_some() {
             text.to_mut().push('\n');
             declarations::declare(text.to_mut(), exports);

@@ -59,6 +59,8 @@ pub struct Checker<'a> {
     pub units: HashMap<UnitId, ScopeId>,
     pub plugins: crate::plugins::Plugins,
     pub heads_loaded: HashSet<Head>,
+    /// `None` where a type comes with all its methods, in the order that they are written.
+    pub fetched: Option<crate::library::Fetched>,
     pub block_scopes: HashMap<Span, ScopeId>,
 
     pub adts: Vec<AdtDecl>,
@@ -125,6 +127,7 @@ impl<'a> Checker<'a> {
             units: HashMap::new(),
             plugins: Default::default(),
             heads_loaded: HashSet::new(),
+            fetched: None,
             block_scopes: HashMap::new(),
             adts: Vec::new(),
             interfaces: Vec::new(),

@@ -14,6 +14,10 @@ pub trait Library {
     fn find(&self, key: &str) -> Option<UnitId>;
     /// A unit's name, as traces show it, and its text.
     fn source(&self, unit: UnitId) -> (String, Cow<'static, str>);
+    /// Like `source`, without what `methods` gives.
+    fn outline(&self, unit: UnitId) -> (String, Cow<'static, str>);
+    /// The `impl`s for those methods of a type whose names are wanted.
+    fn methods(&self, ty: &str, is_wanted: &dyn Fn(&str) -> bool) -> String;
     /// Every key that `find` answers.
     fn keys(&self) -> Vec<String>;
 

@@ -1,5 +1,6 @@
-//! Fetches the units of the library as their names come up.
+//! Fetches the units of the library, and the methods of its types, as their names come up.
 
+use hashbrown::HashSet;
 use zyn_source::{FileId, Span};
 use zyn_syntax::Symbol;
 use zyn_types::{FunctionId, Ty, TyKind};
@@ -7,6 +8,9 @@ use zyn_types::{FunctionId, Ty, TyKind};
 use crate::checker::Checker;
 use crate::declarations::{BUILTINS, Entry, Home, Item, Scope, ScopeId, Special};
 use crate::terms::Head;
+
+/// The methods that have been asked for. One without a name stands for all of its type.
+pub type Fetched = HashSet<(Head, Option<Symbol>)>;
 
 const LANGUAGE_NAMES: [(&str, Item); 15] = [
     ("i64", Item::Primitive(Ty::INT)),
@@ -72,17 +76,21 @@ impl Checker<'_> {
         if let Some(&scope) = self.units.get(&unit) {
             return Some(scope);
         }
-        let (name, text) = self.library.source(unit);
+        let is_lazy = self.fetched.is_some();
+        let (name, text) = if is_lazy { self.library.outline(unit) } else { self.library.source(unit) };
         let (file, tree) = self.parse(name, text, true);
         let scope =
             key.strip_prefix("module:").map_or(ScopeId::LIBRARY, |name| self.library_module(name, file));
         self.units.insert(unit, scope);
-        let home = Home { scope, tree };
+        self.declare_unit(Home { scope, tree });
+        Some(scope)
+    }
+
+    fn declare_unit(&mut self, home: Home) {
         let ast = self.ast_of(home);
         self.functions.reserve(ast.functions.len());
         self.methods.reserve(ast.functions.len());
         self.within(home, self.no_generics.clone(), |checker| checker.declare(&ast.top_level));
-        Some(scope)
     }
 
     fn library_module(&mut self, name: &str, file: FileId) -> ScopeId {
@@ -121,7 +129,28 @@ impl Checker<'_> {
         }
     }
 
-    /// Makes sure that the library's `impl`s for a type are registered.
+    /// Makes sure that the library's methods of this name for a type are registered, or without a name all.
+    pub fn load_methods(&mut self, head: Head, name: Option<Symbol>) {
+        self.load_impls(head);
+        let is_new = |fetched: &Fetched| !fetched.contains(&(head, name)) && !fetched.contains(&(head, None));
+        let Some(fetched) = self.fetched.as_ref().filter(|it| self.is_library_type(head) && is_new(it))
+        else {
+            return;
+        };
+        let ty = self.head_name(head).unwrap_or_default();
+        let wanted = name.map(|name| self.text(name));
+        let text = self.library.methods(&ty, &|method| match &wanted {
+            Some(wanted) => method == &**wanted,
+            None => self.names.find(method).is_none_or(|method| !fetched.contains(&(head, Some(method)))),
+        });
+        self.fetched.get_or_insert_default().insert((head, name));
+        if !text.is_empty() {
+            let (_, tree) = self.parse(format!("<type:{ty}>"), text.into(), true);
+            self.declare_unit(Home { scope: ScopeId::LIBRARY, tree });
+        }
+    }
+
+    /// Makes sure that the library's `impl`s of interfaces for a type are registered.
     pub fn load_impls(&mut self, head: Head) {
         if !self.is_library_type(head) || !self.heads_loaded.insert(head) {
             return;

@@ -29,7 +29,9 @@ pub fn check<'a>(
     library: &'a dyn Library,
     lazy_arguments: &[(Span, usize)],
 ) -> Checked<'a> {
-    Box::new(Checker::new(library, false)).check_program(name, text, files, lazy_arguments)
+    let mut checker = Box::new(Checker::new(library, false));
+    checker.fetched = Some(Default::default());
+    checker.check_program(name, text, files, lazy_arguments)
 }
 
 impl<'a> Checker<'a> {
@@ -240,12 +242,12 @@ impl Program for Checked<'_> {
         if head == Head::Tuple || !checker.is_library_type(head) {
             return None;
         }
-        checker.load_impls(head);
-        let candidates =
-            checker.methods.get(&(head, checker.names.find(name)?))?.iter().filter(|candidate| {
-                checker.impls[candidate.owner.index()].is_library
-                    && checker.functions[candidate.function.index()].owner == Owner::Impl(candidate.owner)
-            });
+        let name = checker.names.intern(name);
+        checker.load_methods(head, Some(name));
+        let candidates = checker.methods.get(&(head, name))?.iter().filter(|candidate| {
+            checker.impls[candidate.owner.index()].is_library
+                && checker.functions[candidate.function.index()].owner == Owner::Impl(candidate.owner)
+        });
         let instances = candidates.filter_map(|candidate| {
             Some(Instance {
                 function: candidate.function,

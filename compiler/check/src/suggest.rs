@@ -141,7 +141,7 @@ impl Checker<'_> {
     }
 
     fn method_names(&mut self, head: Head) -> Vec<Symbol> {
-        self.load_impls(head);
+        self.load_methods(head, None);
         let own = self.methods.iter().filter(|(key, _)| key.0 == head);
         let own = own.filter(|(_, list)| list.iter().any(|it| self.functions[it.function.index()].is_pub));
         let mut names: Vec<Symbol> = own.map(|(key, _)| key.1).collect();
@@ -158,7 +158,7 @@ impl Checker<'_> {
     }
 
     pub fn has_method(&mut self, head: Head, name: &str) -> bool {
-        self.load_impls(head);
+        self.load_methods(head, None);
         let methods = self.names.find(name).and_then(|name| self.methods.get(&(head, name)));
         methods.is_some_and(|list| list.iter().any(|it| self.functions[it.function.index()].is_pub))
     }

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod export;
+mod methods;
 mod opaque;
 mod plugin;
 

@@ -1,6 +1,7 @@
 //! The `plugin!` macro. It joins the files of each unit and lists what they declare while the plugin is
 //! built, so that a program finds a name without reading any Zyn source.
 
+use std::ops::Range;
 use std::path::Path;
 use std::{env, fs};
 
@@ -9,6 +10,8 @@ use quote::quote;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, Error, Expr, Ident, LitStr, Result, Token, Visibility, braced, bracketed};
+
+use crate::methods::{self, Method};
 
 struct Declaration {
     attributes: Vec<Attribute>,
@@ -96,9 +99,15 @@ impl Unit {
                 .map_err(|error| Error::new_spanned(file, format!("cannot read this file: {error}")))
         };
         let mut text = self.files.iter().map(read).collect::<Result<Vec<_>>>()?.join("\n");
+        let (mut outline, mut methods) = (text.clone(), Vec::new());
         if let Some(ty) = self.name.strip_prefix("type:") {
             text = text.replace("ThisType", ty);
+            (outline, methods) = methods::part(&text, ty);
         }
+        let methods = methods.into_iter().map(|Method { name, head, text }| {
+            let [head, text] = [head, text].map(|Range { start, end }| quote!(#start..#end));
+            quote!(::zyn_plugin::Method { name: #name, head: #head, text: #text })
+        });
         let name = &self.name;
         // The items of a module are reached through it, and those of `core` are always loaded.
         let lines = text.lines().filter(|_| !name.starts_with("module:"));
@@ -106,12 +115,28 @@ impl Unit {
         let declares = keys.join(" ");
         keys.retain(|key| name != "core" && key != name);
         let keys = keys.join(" ");
-        Ok(quote!(::zyn_plugin::Unit { name: #name, keys: #keys, declares: #declares, text: #text }))
+        Ok(quote!(::zyn_plugin::Unit {
+            name: #name,
+            keys: #keys,
+            declares: #declares,
+            text: #text,
+            outline: #outline,
+            methods: &[#(#methods),*],
+        }))
     }
 }
 
 /// The key of the top-level item that starts on this line, if one does.
 fn declared_key(line: &str) -> Option<String> {
+    match declaration(line)? {
+        ("def", name) => Some(format!("def:{name}")),
+        ("struct" | "enum" | "interface" | "type", name) => Some(format!("type:{name}")),
+        _ => None,
+    }
+}
+
+/// The first two words of a line that is not indented, after its attributes and `pub`.
+pub fn declaration(line: &str) -> Option<(&str, &str)> {
     if !line.starts_with(|first: char| first == '@' || first.is_ascii_lowercase()) {
         return None;
     }
@@ -122,12 +147,7 @@ fn declared_key(line: &str) -> Option<String> {
             if after_name.starts_with('(') { after_name.split_once(')')?.1 } else { after_name }.trim_start();
     }
     let (keyword, rest) = rest.strip_prefix("pub ").unwrap_or(rest).split_once(' ')?;
-    let name = rest.trim_start().split(|c| !is_name_char(c)).next()?;
-    match keyword {
-        "def" => Some(format!("def:{name}")),
-        "struct" | "enum" | "interface" | "type" => Some(format!("type:{name}")),
-        _ => None,
-    }
+    Some((keyword, rest.trim_start().split(|c| !is_name_char(c)).next()?))
 }
 
 fn is_name_char(c: char) -> bool {

@@ -230,7 +230,7 @@ impl Checker<'_> {
 
     fn candidates(&mut self, head: Head, name: Symbol, author: Author) -> Candidates {
         if author != Author::User {
-            self.load_impls(head);
+            self.load_methods(head, Some(name));
         }
         let all = self.methods.get(&(head, name)).into_iter().flatten().copied();
         all.filter(|candidate| match (author, self.impls[candidate.owner.index()].is_library) {

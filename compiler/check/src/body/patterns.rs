@@ -301,7 +301,7 @@ impl Checker<'_> {
                 return global.literal.clone().filter(|_| global.is_pub);
             }
             (Item::Primitive(ty), [name]) if self.terms.unify(ty.into(), subject) => {
-                self.load_impls(Head::Leaf(ty));
+                self.load_methods(Head::Leaf(ty), Some(name.symbol));
                 self.methods.get(&(Head::Leaf(ty), name.symbol))?.first()?.function
             }
             _ => return None,

@@ -214,7 +214,7 @@ impl Checker<'_> {
 
     /// The user's come first.
     fn public_methods(&mut self, head: Head) -> Vec<Candidate> {
-        self.load_impls(head);
+        self.load_methods(head, None);
         let lists =
             self.methods.iter().filter(|((owner, name), _)| *owner == head && *name != Symbol::MISSING);
         let mut methods: Vec<Candidate> = lists.flat_map(|(_, list)| list.iter().copied()).collect();
