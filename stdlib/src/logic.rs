@@ -1,8 +1,7 @@
 //! The `logic` module away from a processor. Compiling to mlog turns each call into its instruction.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use zyn_plugin::runtime::console;
 use zyn_plugin::{Context, Stop, export};
 
 /// Shows what has been printed on a message block, and empties the text buffer. Elsewhere it flushes
@@ -28,15 +27,7 @@ fn logic_control(block: &str, setting: &str, value: f64) {
 /// Pauses for `seconds`.
 #[export(module = "logic")]
 pub fn wait(context: &Context, seconds: f64) -> Result<(), Stop> {
-    context.output().flush()?;
-    let (start, duration) = (Instant::now(), Duration::try_from_secs_f64(seconds).unwrap_or_default());
-    context.blocking(|| {
-        while let Some(left) = duration.checked_sub(start.elapsed()) {
-            context.check_interrupt()?;
-            console::sleep(left.min(console::GLANCE)).map_err(|error| Stop::panic(error.to_string()))?;
-        }
-        Ok(())
-    })
+    context.sleep(Duration::try_from_secs_f64(seconds.max(0.0)).unwrap_or(Duration::MAX))
 }
 
 /// Runs one mlog instruction. The values in an f-string are its operands: `logic.raw(f"op rand r {limit}")`.

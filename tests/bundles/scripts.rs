@@ -15,7 +15,9 @@ pub fn valid_scripts() -> Vec<PathBuf> {
     scripts.retain(|script| {
         let text = fs::read_to_string(script).unwrap();
         // One that waits uses no processor time, and so nothing would bound it.
-        ["// error:", "// status: 2", "time.sleep", "io.read_line"].iter().all(|mark| !text.contains(mark))
+        ["// error:", "// status: 2", "time.sleep", "logic.wait", "io.read_line"]
+            .iter()
+            .all(|mark| !text.contains(mark))
     });
     scripts.sort();
     assert!(scripts.len() > 100);

@@ -2,12 +2,12 @@
 //! end is a panic.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 
 use super::Shared;
-use crate::console::GLANCE;
+use crate::console::{self, GLANCE};
 use crate::{Context, Stop};
 
 /// A shorter wait is not worth a thread.
@@ -48,6 +48,19 @@ impl Context {
             self.step_back();
         }
         result
+    }
+
+    /// Sends what has been printed, and waits. An interrupt, Ctrl-C in the REPL and an exit end the wait.
+    pub fn sleep(&self, duration: Duration) -> Result<(), Stop> {
+        self.output().flush()?;
+        let start = Instant::now();
+        self.blocking(|| {
+            while let Some(left) = duration.checked_sub(start.elapsed()) {
+                self.check_interrupt()?;
+                console::sleep(left.min(GLANCE)).map_err(|error| Stop::panic(error.to_string()))?;
+            }
+            Ok(())
+        })
     }
 
     pub(super) fn step_aside(&self) {

@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use zyn_plugin::runtime::console;
 use zyn_plugin::{Context, Stop, export};
 
 /// Nanoseconds since the first call.
@@ -15,13 +14,5 @@ fn ticks() -> i64 {
 
 #[export(module = "time")]
 fn pause(context: &Context, nanos: i64) -> Result<(), Stop> {
-    context.output().flush()?;
-    let (start, duration) = (Instant::now(), Duration::from_nanos(nanos.max(0) as u64));
-    context.blocking(|| {
-        while let Some(left) = duration.checked_sub(start.elapsed()) {
-            context.check_interrupt()?;
-            std::thread::sleep(left.min(console::GLANCE));
-        }
-        Ok(())
-    })
+    context.sleep(Duration::from_nanos(nanos.max(0) as u64))
 }
