@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use super::limits::Limits;
 use super::plugins::{self, Plugins};
@@ -278,6 +279,13 @@ pub fn parse(mut words: Vec<OsString>) -> Command {
     if words.get(1).is_some_and(is_file) {
         return Command::Run(Run { file_and_args: words.split_off(1), ..Run::default() });
     }
+    // Building clap's parser would take longer than a short program does.
+    if words.len() > 2
+        && words[1] == "-e"
+        && let Ok(code_and_args) = words[2..].iter().map(|word| word.clone().into_string()).collect()
+    {
+        return Command::Run(Run { code_and_args, ..Run::default() });
+    }
     if words.len() == 1 {
         #[cfg(feature = "repl")]
         return Command::Run(Run::default());
@@ -285,12 +293,27 @@ pub fn parse(mut words: Vec<OsString>) -> Command {
         words.push("--help".into());
     }
     let line = Line::parse_from(words);
-    line.command.unwrap_or(Command::Run(line.run))
+    let command = line.command.unwrap_or(Command::Run(line.run));
+    if let Command::Run(run) = &command
+        && run.has_no_program()
+        && (run.native || run.profile || run.stats || run.gc_stress || run.check_leaks)
+    {
+        let message = "these options need a FILE or `-e CODE`; the REPL does not take them";
+        Line::command().error(ErrorKind::MissingRequiredArgument, message).exit();
+    }
+    command
 }
 
 #[test]
 fn the_list_of_commands_is_complete() {
-    let mut line = <Line as clap::CommandFactory>::command();
+    let mut line = Line::command();
     line.build();
     assert_eq!(line.get_subcommands().map(clap::Command::get_name).collect::<Vec<_>>(), COMMANDS);
+}
+
+#[test]
+fn the_short_way_with_code_agrees_with_the_parser() {
+    let words = ["zyn", "-e", "-1", "--native", "--", "-e", "x"].map(OsString::from);
+    let Command::Run(run) = parse(words.to_vec()) else { panic!("it is no run") };
+    assert_eq!((run.code_and_args, run.native), (Line::parse_from(words).run.code_and_args, false));
 }
