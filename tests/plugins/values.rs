@@ -138,6 +138,10 @@ fn a_task_has_the_globals_of_a_method_that_a_script_gave_to_an_opaque_type() {
     let mut session = zyn.session(Options::default(), Output::captured());
     let ending = session.enter("<entry>", code).ending;
     assert_eq!(session.replace_output(Output::captured()).take(), "6\n", "{ending:?}");
+    // A program keeps only the methods of the types that it makes.
+    let module = zyn.compile("sized.zyn".into(), code.into(), Options::default()).0.unwrap();
+    let mut vm = zyn.load(&module, Vec::new(), Output::captured()).unwrap();
+    assert_eq!((vm.run().panics, vm.output().take()), (Vec::new(), "6\n".into()));
 }
 
 mod shared {

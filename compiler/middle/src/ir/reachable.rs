@@ -1,6 +1,6 @@
 //! The functions that a run can reach. A method counts if its type is made and its selector is called.
 
-use zyn_bytecode::{FunctionId, TypeId};
+use zyn_bytecode::{FunctionId, Slot, TypeId};
 
 use super::{Const, Op, Unit};
 
@@ -39,6 +39,14 @@ fn reachable_functions(unit: &Unit) -> Vec<FunctionId> {
                     search.pending.extend(search.waiting[selector.index()].take().into_iter().flatten())
                 }
                 Op::New(ty) => search.make(ty, unit),
+                // A plugin makes the values of its own types.
+                Op::CallImport(import) => {
+                    for slot in &unit.imports[import.index()].signature.results {
+                        if let &Slot::Ref(ty) = slot {
+                            search.make(ty, unit);
+                        }
+                    }
+                }
                 _ => {}
             }
         }
