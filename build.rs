@@ -1,4 +1,4 @@
-//! Links the two executables so that they start quickly.
+//! Links the executables so that they start quickly.
 
 use std::env;
 

@@ -139,6 +139,7 @@ fn nesting_works_up_to_its_limit() {
     {
         is_refused(&format!("let x = {}", nested(100_000, open, "1", close)), "256");
     }
+    is_refused(&"[".repeat(10_000_000), "256");
     is_refused(&format!("let x: {} = []", nested(100_000, "Array<", "i64", ">")), "256");
 }
 
@@ -160,6 +161,13 @@ fn types_that_double_in_size() {
     is_refused(&format!("let p0 = 1\n{pairs}print(p60 == p60)"), "too large");
     let empties = repeated(60, |n| format!("let p{} = (p{n}, p{n})\n", n + 1));
     prints(&format!("let p0 = ()\n{empties}print([p60].len())"), 1);
+}
+
+#[test]
+fn a_function_that_computes_too_much() {
+    let copies = repeated(70, |n| format!("let _copy{n} = rows[{n}]\n"));
+    let source = format!("def f(rows: Array<({})>) {{\n{copies}}}\nf([])", "i64, ".repeat(16_000));
+    is_refused(&source, "more than 1000000 slots");
 }
 
 #[test]
@@ -227,6 +235,7 @@ fn the_limits_of_a_run() {
     panics(&format!("{list}\nprint(json.to_str(list))"), "limit of 128 levels");
     panics("Regex.new(\"(\".repeat(300) + \")\".repeat(300))?", "(250)");
     panics("Regex.new(\"a{1000000000}\")?", "limit of 10 MiB");
+    panics("Regex.new(r\"\\w\".repeat(1_000_000))?", "limit of 128 KiB");
 }
 
 #[test]

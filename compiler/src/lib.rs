@@ -62,7 +62,7 @@ impl fmt::Display for Failure {
             Failure::Rejected => write!(f, "the program has errors"),
             Failure::Internal(refusal) => write!(
                 f,
-                "internal compiler error: the verifier refused {refusal}\n\n{}\n\
+                "internal compiler error: the verifier refused {refusal}\n\n{:.60000}\n\
                  This is a bug in Zyn, not in your program. Please report it with the text above.",
                 refusal.listing()
             ),

@@ -151,8 +151,4 @@ impl<'a> Session<'a> {
     pub fn retire_all(&mut self) {
         self.retired.extend(std::mem::take(&mut self.live).into_iter().rev());
     }
-
-    pub fn has_retired(&self) -> bool {
-        !self.retired.is_empty()
-    }
 }

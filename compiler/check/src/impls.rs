@@ -72,17 +72,22 @@ impl Checker<'_> {
     /// Whether some type could be served by both.
     fn overlap(&mut self, first: ImplId, second: ImplId) -> bool {
         let targets = [first, second].map(|id| self.impls[id.index()].target);
-        if targets[0] != targets[1] && !targets.iter().any(|&target| self.terms.pool.is_generic(target)) {
+        let interfaces = [first, second].map(|id| self.impls[id.index()].interface.unwrap_or(Ty::UNIT));
+        let differ =
+            |pair: [Ty; 2]| pair[0] != pair[1] && !pair.iter().any(|&ty| self.terms.pool.is_generic(ty));
+        if differ(targets) || differ(interfaces) {
             return false;
         }
-        let [first, second] = [first, second].map(|id| {
-            let ImplDecl { target, interface, ref generics, .. } = self.impls[id.index()];
-            let arguments = self.terms.fresh_list(generics.names.len());
-            let parts =
-                [target, interface.unwrap_or(Ty::UNIT)].map(|ty| self.terms.instantiate(ty, &arguments));
-            self.terms.apply(Head::Tuple, &parts)
-        });
-        first != Term::UNKNOWN && second != Term::UNKNOWN && self.terms.could_unify(first, second)
+        self.terms.briefly(|terms| {
+            let [first, second] = [first, second].map(|id| {
+                let ImplDecl { target, interface, ref generics, .. } = self.impls[id.index()];
+                let arguments = terms.fresh_list(generics.names.len());
+                let parts =
+                    [target, interface.unwrap_or(Ty::UNIT)].map(|ty| terms.instantiate(ty, &arguments));
+                terms.apply(Head::Tuple, &parts)
+            });
+            first != Term::UNKNOWN && second != Term::UNKNOWN && terms.could_unify(first, second)
+        })
     }
 
     fn add_method(&mut self, method: Candidate) {

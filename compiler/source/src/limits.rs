@@ -16,6 +16,9 @@ pub const INSTANCES: usize = 10_000;
 /// 64-bit slots in one value that lies inline.
 pub const VALUE_SLOTS: usize = 16_384;
 
+/// 64-bit slots that the code of one function computes. Each could need a register.
+pub const FUNCTION_SLOTS: usize = 1_000_000;
+
 /// The values that the zero of a variable without an initialiser is made of. It also ends the walk of a type
 /// that holds itself.
 pub const ZERO_PARTS: u32 = 4096;

@@ -128,7 +128,9 @@ impl Progress {
 
     /// The line is without its end.
     pub fn add(&mut self, line: &str) {
-        if self.is_in_string() && !line.contains('"') {
+        // Only a line that may close the string is worth reading all of it again.
+        let closer = if self.string.starts_with("r#") { "\"#" } else { "\"\"\"" };
+        if self.is_in_string() && !line.contains(closer) {
             return;
         }
         let text = std::mem::take(&mut self.string) + line;

@@ -12,6 +12,9 @@ use zyn_plugin::{Context, Stop, Str, export};
 /// Compiled patterns that are kept.
 const KEPT_PATTERNS: usize = 1024;
 
+/// The crate limits what a pattern compiles to, but not what parsing takes: up to 6 KiB for each `\w`.
+const PATTERN_BYTES: usize = 128 << 10;
+
 #[derive(Default)]
 struct Compiled {
     positions: HashMap<Box<str>, usize>,
@@ -23,6 +26,9 @@ impl Compiled {
     fn get(&mut self, pattern: &str) -> Result<Rc<Regex>, String> {
         if let Some(&at) = self.positions.get(pattern) {
             return Ok(self.patterns[at].clone());
+        }
+        if pattern.len() > PATTERN_BYTES {
+            return Err(format!("a pattern is longer than the limit of {} KiB", PATTERN_BYTES >> 10));
         }
         let regex = Rc::new(Regex::new(pattern).map_err(|error| refusal(pattern, &error))?);
         if self.patterns.len() < KEPT_PATTERNS {

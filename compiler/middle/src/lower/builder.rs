@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use smallvec::smallvec;
 use zyn_bytecode::{Condition, Constant, IntOp, Slot, TypeId};
-use zyn_source::Span;
+use zyn_source::{Diagnostic, Span, limits};
 use zyn_types::tree::{Body, ExprId, LocalId, TypeRef};
 use zyn_types::{FunctionId, Instance, Ty};
 
@@ -79,6 +79,8 @@ pub struct Builder<'a, 'p> {
     current: BlockId,
     /// Whether anything jumps to each block. Code for a block that nothing reaches is not lowered.
     reached: Vec<bool>,
+    /// The slots that instructions have given so far.
+    computed: usize,
     span: Option<Span>,
     origin: Option<OriginId>,
 }
@@ -93,6 +95,7 @@ impl<'a, 'p> Builder<'a, 'p> {
             in_thunk: false,
             current: BlockId(0),
             reached: vec![true],
+            computed: 0,
             span: None,
             origin: None,
         }
@@ -144,12 +147,22 @@ impl<'a, 'p> Builder<'a, 'p> {
 
     pub fn emit(&mut self, op: Op, args: &[Value], slots: &[Slot]) -> Values {
         let results: Values = slots.iter().map(|&slot| self.function.new_value(slot)).collect();
+        self.computed += results.len();
         let origin = if matches!(op, Op::Get(_) | Op::Set(_)) { OriginId::default() } else { self.origin() };
         self.function[self.current].insts.push(Inst::new(op, args, &results, origin));
         if self.function.is_entry && op.is_script_call() {
             self.cx.unit.top_level_calls.push(op);
         }
         results
+    }
+
+    pub fn check_size(&self) -> Lowered<()> {
+        if self.computed <= limits::FUNCTION_SLOTS {
+            return Ok(());
+        }
+        let label = format!("by here it computes more than {} slots of 8 bytes", limits::FUNCTION_SLOTS);
+        let error = Diagnostic::error(format!("`{}` is too large", self.function.name), self.cx.blame, label);
+        Err(Stop::Refused(Box::new(error.hint("move some of its code to other functions"))))
     }
 
     pub fn effect(&mut self, op: Op, args: &[Value]) {

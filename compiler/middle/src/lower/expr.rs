@@ -21,6 +21,7 @@ impl Builder<'_, '_> {
             return Ok(moved);
         }
         let values = deeper(|| self.evaluate(id, node, ty))?;
+        self.check_size()?;
         self.vacate(id, false)?;
         if ty == Ty::NEVER {
             return self.unreachable();

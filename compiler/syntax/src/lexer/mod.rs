@@ -11,6 +11,9 @@ use zyn_source::{Diagnostic, FileId, Span};
 use crate::ast::Comment;
 use crate::token::{Kind, Token};
 
+/// Past this, pairing the brackets is not worth its memory, and a file has only that error.
+const HOPELESS_DEPTH: u32 = 1 << 16;
+
 pub struct Lexed {
     /// Balanced, and closed by [`Kind::End`].
     pub tokens: Vec<Token>,
@@ -30,7 +33,7 @@ pub enum Extent {
 
 pub fn lex(file: FileId, text: &str, extent: Extent) -> Lexed {
     let (at, expected_tokens) = match extent {
-        Extent::Whole => (0, text.len() / 4),
+        Extent::Whole => (0, (text.len() / 4).min(1 << 20)),
         Extent::Outline => (0, text.len() / 24),
         Extent::From(start) => (start, (text.len() - start) / 3),
     };
@@ -40,8 +43,19 @@ pub fn lex(file: FileId, text: &str, extent: Extent) -> Lexed {
     if at == 0 && text.starts_with("#!") {
         lexer.comment(0);
     }
+    let mut depth = 0_u32;
     loop {
         lexer.skip_space();
+        match lexer.byte(0) {
+            Some(b'(' | b'[' | b'{') => depth += 1,
+            Some(b')' | b']' | b'}') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth > HOPELESS_DEPTH {
+            lexer.out.errors = vec![crate::too_deep(lexer.span(lexer.at, lexer.at + 1))];
+            lexer.out.tokens.clear();
+            lexer.at = text.len();
+        }
         if lexer.at == text.len() {
             break;
         }
