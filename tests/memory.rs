@@ -188,3 +188,56 @@ fn an_owned_instance_is_not_counted() {
         }
     }
 }
+
+#[test]
+fn nor_is_one_that_is_linked_sorted_or_handed_on() {
+    let types = "
+        @reference struct Node { key: i64, left: Option<Node> = None, kids: Array<Node> = [] }
+        impl Ord for Node { def cmp(self, other: Node) -> Ordering { self.key.cmp(other.key) } }
+        def depth(node: Node) -> i64 { 1 + node.left.map_or(0, |left| depth(left)) }
+        def nodes() -> Array<Node> { (0..20).map(|n| Node { key: n * 7 % 20 }).collect() }
+        let root = Node { key: 0 }
+        let mut all = nodes()\n";
+    let cases = [
+        (
+            "def add(node: Node) { match node.left { Some(left) => add(left), None => node.left = Some(Node { key: 1 }) } }
+             for _ in 0..9 { add(root) }; print(depth(root))",
+            10,
+        ),
+        (
+            "def add(mut spot: Option<Node>) { match spot { Some(node) => add(mut node.left), None => spot = Some(Node { key: 1 }) } }
+             for _ in 0..9 { add(mut root.left) }; print(depth(root))",
+            10,
+        ),
+        (
+            "let mut tail = root
+             for key in 0..9 { tail.left = Some(Node { key }); tail = tail.left.unwrap() }; print(depth(root))",
+            10,
+        ),
+        (
+            "def grow(node: Node, levels: i64) { node.kids.push(Node { key: levels }); if levels > 0 { for kid in node.kids { grow(kid, levels - 1) } } }
+             grow(root, 3); print(root.kids[0].kids[0].key)",
+            2,
+        ),
+        ("all.sort(); print(all[13].key)", 13),
+        ("all.sort_by(|node| -node.key); print(all[13].key)", 6),
+        ("all.retain(|node| node.key > 15); print(all[0].key)", 16),
+        ("let mut heap = Heap.new(); for node in nodes() { heap.push(node) }; heap.pop(); print(heap.pop().unwrap().key)", 18),
+        (
+            "struct Pair { a: Node, b: Node }
+             for key in 0..9 { let pair = Pair { a: Node { key }, b: Node { key } }; all.push(pair.b) }; print(all.len())",
+            29,
+        ),
+        (
+            "interface Keyed { def id(self) -> i64 }; impl Keyed for Node { def id(self) -> i64 { self.key } }
+             let mut keyed: Array<Keyed> = []; for key in 0..9 { keyed.push(Node { key }) }; print(keyed[8].id())",
+            8,
+        ),
+    ];
+    for (code, printed) in cases {
+        for engine in ENGINES {
+            let run = Run::of(&[engine, &["--memory", "owned"]], &format!("{types}{code}"));
+            assert_eq!((run.output, run.rows["retains"][1]), (format!("{printed}\n"), 0), "{code}");
+        }
+    }
+}

@@ -7,8 +7,8 @@
 //!
 //! A borrow names the register that owns the root of its path, if any, and the places that the path
 //! went through. It ends when that register is consumed, or at an instruction whose
-//! [`Writes`](crate::Writes) overlap those places. No instruction runs script code except a call:
-//! an object with a destructor is only queued when its last reference goes.
+//! [`Writes`](crate::Writes) overlap those places, unless it is the object that is written.
+//! No instruction runs script code except a call: an object with a destructor is only queued when its last reference goes.
 //!
 //! Each instruction is described once, below: its fields, its number, its disassembly, and `Stops` if
 //! the next instruction does not follow it. Bundles hold the number and then the fields in this order,
@@ -78,14 +78,14 @@ instructions! {
     /// `dst` gets a scalar, or borrows a reference.
     Load { dst: Reg as Written, place: Place }
         = 11, "{dst}load {place}";
-    /// Consumes `src` if it is a reference, and then releases the one that it replaced.
+    /// Consumes `src` if it is a reference, and then releases the one that it replaced. Right after a `Load`
+    /// of the same field and a `PanicIf` that is not null, it replaces nothing and so has no `Writes`.
     Store { place: Place, src: Operand }
         = 12, "store {place}, {src}";
     /// `dst` owns the reference that was in the place, which becomes null.
     Take { dst: Reg as Written, place: Place }
         = 13, "{dst}take {place}";
-    /// Applies `MakeUnique` to the reference in the place, and `dst` borrows the outcome. A borrowed
-    /// object of the place must outlast this write.
+    /// Applies `MakeUnique` to the reference in the place, and `dst` borrows the outcome.
     LoadUnique { dst: Reg as Written, place: Place }
         = 14, "{dst}load_unique {place}";
 

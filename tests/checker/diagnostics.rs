@@ -13,6 +13,9 @@ impl Files for Modules {
     fn read(&self, name: &str) -> io::Result<String> {
         let text = match name {
             "util.zyn" => "pub def double(n: i64) -> i64 { 2 * n }\ndef secret() {}\npub let LIMIT = 3\n",
+            "moved.zyn" => {
+                "@reference pub struct Item { id: i64 }\npub let first = Item { id: 1 }\npub let all = [first]\n"
+            }
             "circular.zyn" => "import test\n",
             "locked.zyn" => return Err(ErrorKind::PermissionDenied.into()),
             _ => return Err(ErrorKind::NotFound.into()),

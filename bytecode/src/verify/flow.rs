@@ -81,7 +81,7 @@ impl Flow {
                 flow.store.freeze();
                 before[index] = Some(registers);
                 Step::new(module, tables, function, &mut flow.store, &mut registers)
-                    .run(&function.code[index])
+                    .run(&function.code[block.code.start..=index])
                     .map_err(|reason| (index, reason))?;
             }
         }
@@ -128,7 +128,7 @@ impl Flow {
             instr.for_each_target(|_| parts += 1);
             self.charge(parts as u64, !start.visited).map_err(|reason| (index, reason))?;
             Step::new(module, tables, function, &mut self.store, &mut registers)
-                .run(instr)
+                .run(&function.code[code.start..=index])
                 .map_err(|reason| (index, reason))?;
 
             let mut outcome = Ok(());

@@ -51,7 +51,9 @@ impl<'a> Step<'a> {
         Step { module, tables, function, store, registers }
     }
 
-    pub fn run(&mut self, instr: &Instr) -> Outcome {
+    /// `block` is the instruction, and before it those of its block.
+    pub fn run(&mut self, block: &[Instr]) -> Outcome {
+        let Some((instr, before)) = block.split_last() else { return Ok(()) };
         match *instr {
             Instr::Move { dst, src } => {
                 let state = self.operand(src)?;
@@ -96,10 +98,11 @@ impl<'a> Step<'a> {
                 self.define(dst, RegState::of(place.slot, Some(place.loan)))
             }
             Instr::Store { place, src } => {
+                let replaces_nothing = finds_null(before, place);
                 let place = self.place(place, Access::Write)?;
                 self.give(&[src], &[place.slot])?;
                 place.object.map_or(Ok(()), |object| self.outlasts(object))?;
-                self.write(place.writes)
+                if replaces_nothing { Ok(()) } else { self.overwrite(&place) }
             }
             Instr::Take { dst, place } => {
                 let place = self.replace_reference(place)?;
@@ -107,7 +110,6 @@ impl<'a> Step<'a> {
             }
             Instr::LoadUnique { dst, place } => {
                 let place = self.replace_reference(place)?;
-                place.object.map_or(Ok(()), |object| self.outlasts(object))?;
                 self.define(dst, RegState::of(place.slot, Some(place.loan)))
             }
 
@@ -271,8 +273,19 @@ impl<'a> Step<'a> {
     fn replace_reference(&mut self, place: Place) -> Outcome<Reached> {
         let place = self.place(place, Access::Write)?;
         require(place.slot.is_ref(), Reason::ScalarPlace)?;
-        self.write(place.writes)?;
+        self.overwrite(&place)?;
         Ok(place)
+    }
+
+    /// The object of the place stays, because the shortest path to it does not go through its own slots.
+    fn overwrite(&mut self, place: &Reached) -> Outcome {
+        let Some(object) = place.object else { return self.write(place.writes) };
+        let held = self.state(object)?;
+        self.write(place.writes)?;
+        if self.state(object)? != held {
+            self.store.set(self.registers, object, held);
+        }
+        Ok(())
     }
 
     fn state(&self, reg: Reg) -> Outcome<RegState> {
@@ -357,6 +370,16 @@ impl<'a> Step<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether the code ends by loading a field, and panicking unless that is null.
+fn finds_null(code: &[Instr], field: Place) -> bool {
+    let [.., Instr::Load { dst, place }, Instr::PanicIf { condition: Condition::RefNe, a, b, .. }] = *code
+    else {
+        return false;
+    };
+    matches!(field, Place::Field { object, .. } if object != dst)
+        && (place, a, b) == (field, Operand::Reg(dst), Operand::Null)
 }
 
 fn same_count(expected: usize, found: usize) -> Outcome {

@@ -114,8 +114,6 @@ fn the_object_outlasts_an_instruction_that_changes_it() {
     let ends_in = |reg| Reason::BorrowEnds(Reg(reg));
     accepts(&[own(NODE)], &[retain(1, 0), store(field(0, 0), r(1))]);
     refuses(&[own(NODE)], &[store(field(0, 0), r(0))], ends_in(0));
-    let unique = Instr::LoadUnique { dst: Reg(2), place: field(1, 0) };
-    refuses(&[lent(NODE)], &[load(1, field(0, 0)), unique], ends_in(1));
 
     // The table in r2 is held by an entry of a table, which may be itself.
     let entry = Place::Element { array: Reg(0), index: ZERO, ty: TABLE, slot: 1 };
@@ -154,5 +152,36 @@ fn borrows_end_in_any_register_of_a_large_frame() {
             module.functions[SUBJECT.index()].registers = MAX_REGISTERS;
             assert_eq!(fault_in(module), (4, Reason::Unset(Reg(borrower))));
         }
+    }
+}
+
+#[test]
+fn an_object_outlasts_a_write_to_itself() {
+    let (setup, own_field) = ([load(2, field(0, 0)), load(3, field(2, 0))], field(3, 0));
+    for write in [store(own_field, Operand::Null), Instr::LoadUnique { dst: Reg(7), place: own_field }] {
+        accepts(&[lent(NODE)], &[&setup[..], &[write.clone(), touch(3)]].concat());
+        // In a cycle, what it was reached from may hang on that field.
+        refuses(&[lent(NODE)], &[&setup[..], &[write.clone(), touch(2)]].concat(), Reason::Unset(Reg(2)));
+        ends(&[lent(NODE)], &[&setup[..], &[write]].concat(), store(field(0, 0), Operand::Null));
+    }
+}
+
+#[test]
+fn a_store_to_a_field_that_was_just_found_null_ends_nothing() {
+    let check = |condition, reg| Instr::PanicIf { condition, a: r(reg), b: Operand::Null, message: TEXT };
+    let (params, borrowed, place) = ([lent(NODE), lent(NODE)], load(3, field(0, 0)), field(1, 0));
+    let fill = [load(2, place), check(Condition::RefNe, 2), store(place, Operand::Null)];
+    accepts(&params, &[std::slice::from_ref(&borrowed), &fill, &[touch(3)]].concat());
+    let idle_checks = [
+        vec![load(2, place), check(Condition::RefEq, 2)],
+        vec![load(2, place), check(Condition::RefNe, 0)],
+        vec![load(2, field(0, 0)), check(Condition::RefNe, 2)],
+        vec![load(1, place), check(Condition::RefNe, 1)],
+        vec![maybe_jump(4), load(2, place), check(Condition::RefNe, 2)],
+    ];
+    for idle in idle_checks {
+        let code =
+            [std::slice::from_ref(&borrowed), &idle, &[store(place, Operand::Null), touch(3)]].concat();
+        refuses(&params, &code, Reason::Unset(Reg(3)));
     }
 }

@@ -164,7 +164,10 @@ impl Uses {
 fn describe(inst: &Inst, unit: &Unit) -> String {
     match inst.op {
         Op::Store(Location::Global(_)) => "it is stored in a global that a function uses".to_owned(),
-        Op::Store(Location::Field(ty, _) | Location::Element(ty, _)) | Op::New(ty) | Op::Push(ty) => {
+        Op::Store(Location::Field(ty, _) | Location::Element(ty, _))
+        | Op::Fill(Location::Field(ty, _))
+        | Op::New(ty)
+        | Op::Push(ty) => {
             format!("it is stored in a `{}`", unit.types[ty.index()].name)
         }
         Op::Call(callee) => {

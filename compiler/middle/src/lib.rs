@@ -1,8 +1,8 @@
 //! Lowers, optimises and emits checked Zyn programs.
 //!
 //! `lower` makes one function for each instance of a generic and flattens every value to slots, so
-//! that nothing after it knows of structs, enums or closures. `comptime` evaluates constants, `opt` works on that in SSA form. `emit`
-//! decides who owns each reference, places the counts, and allocates registers.
+//! that nothing after it knows of structs, enums or closures. `comptime` evaluates constants, and `opt` works
+//! in SSA form. `emit` decides who owns each reference, places the counts, and allocates registers.
 #![forbid(unsafe_code)]
 
 mod comptime;

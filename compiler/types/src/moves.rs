@@ -35,6 +35,8 @@ pub struct Moves {
     /// The variables that hold nothing once an expression has been evaluated, or before the body of an arm.
     pub vacated_after: BTreeSet<(ExprId, Variable)>,
     pub vacated_before: BTreeSet<(ExprId, Variable)>,
+    /// The fields of variables that are moved out where they are named.
+    pub parts: HashMap<ExprId, Variable>,
     /// All of those variables.
     pub vacated: HashSet<Variable>,
 }

@@ -1,6 +1,6 @@
 //! Writes out the instructions of a function whose registers are allocated.
 
-use zyn_bytecode::{Instr, Label, Operand, Place, Reg, SiteId};
+use zyn_bytecode::{Condition, Instr, Label, Operand, Place, Reg, SiteId};
 
 use super::layout::{Piece, lay_out};
 use super::moves::{self, Transfer};
@@ -36,6 +36,9 @@ impl Generator<'_, '_> {
         let block = &self.function[id];
         // A `KeepAlive` has kept a register from reuse where no release follows, as in an endless loop.
         for inst in block.insts.iter().filter(|inst| inst.op != Op::KeepAlive) {
+            if let Op::Fill(field) = inst.op {
+                self.show_null(field, inst);
+            }
             let instr = self.instr(inst);
             let cannot_panic = self.function.is_total(inst)
                 || matches!(
@@ -84,6 +87,16 @@ impl Generator<'_, '_> {
         };
         self.piece.instrs.push(last);
         std::mem::take(&mut self.piece)
+    }
+
+    /// Shows the verifier that a field is null. The check never fails.
+    fn show_null(&mut self, field: Location, fill: &Inst) {
+        let (dst, place) = (Reg(self.registers.count), self.place(field, &fill.args));
+        self.uses_spare = true;
+        self.piece.sites.push((self.piece.instrs.len() as u32, self.tables.site(fill.origin)));
+        let (a, b, message) = (Operand::Reg(dst), Operand::Null, Operand::Null);
+        let check = Instr::PanicIf { condition: Condition::RefNe, a, b, message };
+        self.piece.instrs.extend([Instr::Load { dst, place }, check]);
     }
 
     fn pass_arguments(&mut self, args: &[Value], params: &[Value]) {
@@ -148,7 +161,7 @@ impl Generator<'_, '_> {
                 Instr::Compare { condition, dst, a: self.operand(args[0]), b: self.operand(args[1]) }
             }
             Op::Load(at) | Op::Lend(at, _) => Instr::Load { dst, place: self.place(at, args) },
-            Op::Store(at) => {
+            Op::Store(at) | Op::Fill(at) => {
                 Instr::Store { place: self.place(at, args), src: self.operand(args[at.operand_count()]) }
             }
             Op::Take(at) => Instr::Take { dst, place: self.place(at, args) },

@@ -108,7 +108,7 @@ impl<'u> Conventions<'u> {
         let is_owned =
             |signature: &Signature, position: usize| signature.params[position].passing == Passing::Owned;
         match op {
-            Op::Store(location) => position == location.operand_count(),
+            Op::Store(location) | Op::Fill(location) => position == location.operand_count(),
             Op::New(_) | Op::MakeUnique => true,
             Op::Push(_) => position > 0,
             Op::Call(function) => is_owned(&self.functions[function.index()], position),
@@ -124,6 +124,7 @@ impl<'u> Conventions<'u> {
     pub fn writes(&self, op: Op) -> Writes {
         use crate::ir::Location::{Element, Field, Global};
         match (op, op.written_location()) {
+            (Op::Fill(_), _) => Writes::NONE,
             (_, Some(location)) => {
                 let slot = match location {
                     Global(global) => self.globals[global.index()],

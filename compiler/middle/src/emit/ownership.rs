@@ -7,7 +7,7 @@
 use zyn_bytecode::{Passing, Signature, Writes};
 
 use super::conventions::Conventions;
-use crate::ir::{BlockId, ExitKind, Function, Inst, LiveSet, Liveness, Op, Predecessors, Value};
+use crate::ir::{BlockId, ExitKind, Function, Inst, LiveSet, Liveness, Op, Predecessors, Value, Values};
 
 /// Owning one reference changes the roots of those loaded through it. If that has not settled after
 /// this many rounds, all are owned.
@@ -30,6 +30,8 @@ struct Inference<'a> {
     liveness: &'a Liveness,
     conventions: &'a Conventions<'a>,
     holdings: Vec<Holding>,
+    /// For each load from an object, that object and the place.
+    loads: Vec<Option<(Value, Writes)>>,
     has_changed: bool,
 }
 
@@ -58,8 +60,9 @@ pub fn infer(
             .filter(|&&value| function.is_counted(value))
             .for_each(|value| holdings[value.index()] = Holding::Owned);
     }
+    let loads = vec![None; holdings.len()];
     let mut inference =
-        Inference { function, predecessors, liveness, conventions, holdings, has_changed: false };
+        Inference { function, predecessors, liveness, conventions, holdings, loads, has_changed: false };
     if !(0..MOST_ROUNDS).any(|_| inference.is_settled()) {
         let after_params =
             function.blocks.iter().flat_map(|block| block.definitions()).skip(signature.params.len());
@@ -112,6 +115,7 @@ impl Inference<'_> {
             let (root, through) =
                 inst.args.first().map_or((None, Writes::NONE), |&object| self.borrow_of(object));
             let step = inst.op.location().map_or(Writes::NONE, |location| location.bit());
+            self.loads[inst.results[0].index()] = inst.args.first().map(|&object| (object, step));
             self.set(inst.results[0], Holding::Borrowed { root, through: through | step });
         }
     }
@@ -153,14 +157,16 @@ impl Inference<'_> {
             inst.results.iter().for_each(|&result| _ = live.remove(result));
             self.check_roots(inst, live);
             let writes = self.conventions.writes(inst.op);
-            let needs_operands_throughout = !matches!(inst.op, Op::Store(_) | Op::Take(_));
+            let written = inst.op.written_location();
             for (position, &arg) in inst.args.iter().enumerate() {
-                if needs_operands_throughout && !self.conventions.consumes(inst.op, position) {
+                if written.is_none() && !self.conventions.consumes(inst.op, position) {
                     self.make_live(arg, live, &mut exposed);
                 }
             }
             if exposed.through.overlaps(writes) {
-                self.own_overwritten(writes, live, &mut exposed);
+                // An object outlasts a write to itself.
+                let spared = written.filter(|place| place.operand_count() > 0).map(|_| inst.args[0]);
+                self.own_overwritten(writes, spared, live, &mut exposed);
             }
             inst.args.iter().for_each(|&arg| self.make_live(arg, live, &mut exposed));
         }
@@ -191,18 +197,32 @@ impl Inference<'_> {
         }
     }
 
-    fn own_overwritten(&mut self, writes: Writes, live: &LiveSet, exposed: &mut Exposed) {
-        exposed.through = Writes::NONE;
+    fn own_overwritten(
+        &mut self,
+        writes: Writes,
+        spared: Option<Value>,
+        live: &LiveSet,
+        exposed: &mut Exposed,
+    ) {
+        let is_ended = |value: Value| {
+            live.contains(value) && Some(value) != spared && self.borrow_of(value).1.overlaps(writes)
+        };
+        // What was loaded from another of them may be safe once that is owned, which the next round shows.
+        let may_be_saved = |value: Value| {
+            self.loads[value.index()].is_some_and(|(object, step)| is_ended(object) && !step.overlaps(writes))
+        };
+        let ended: Values = exposed
+            .borrows
+            .iter()
+            .copied()
+            .filter(|&value| is_ended(value) && !may_be_saved(value))
+            .collect();
         exposed.borrows.retain(|&value| {
-            let through = self.borrow_of(value).1;
-            if live.contains(value) && through.overlaps(writes) {
-                self.set(value, Holding::Owned);
-            } else if live.contains(value) {
-                exposed.through |= through;
-                return true;
-            }
-            false
+            live.contains(value) && (Some(value) == spared || !self.borrow_of(value).1.overlaps(writes))
         });
+        ended.into_iter().for_each(|value| self.set(value, Holding::Owned));
+        exposed.through =
+            exposed.borrows.iter().fold(Writes::NONE, |all, &value| all | self.borrow_of(value).1);
     }
 }
 

@@ -75,6 +75,8 @@ pub enum Op {
     Lend(Location, u32),
     /// Stands for one of [`super::Unit::constant_sites`] until that has been evaluated.
     Constant(u32),
+    /// A `Store` to a field that holds null, which ends no borrow. Only the last pass makes it.
+    Fill(Location),
     /// Only while a generator is being lowered.
     Yield,
     /// Variables exist only between a pass that makes them and the conversion to SSA.
@@ -92,9 +94,11 @@ impl Op {
 
     pub fn written_location(self) -> Option<Location> {
         match self {
-            Op::Store(location) | Op::Take(location) | Op::LoadUnique(location) | Op::Lend(location, _) => {
-                Some(location)
-            }
+            Op::Store(location)
+            | Op::Fill(location)
+            | Op::Take(location)
+            | Op::LoadUnique(location)
+            | Op::Lend(location, _) => Some(location),
             _ => None,
         }
     }

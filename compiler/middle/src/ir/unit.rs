@@ -30,6 +30,8 @@ pub enum Origin {
 pub struct Loan {
     pub guard: Location,
     pub callee: Op,
+    /// Each instance has one owner and no `Weak` or destructor, and no other argument could lead to one.
+    pub is_alone: bool,
 }
 
 /// A global that says whether another has been set yet. Functions test it before they use the other.

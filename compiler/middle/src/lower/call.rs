@@ -134,6 +134,15 @@ impl Builder<'_, '_> {
         self.at(span);
         self.check_distinct(&paths)?;
 
+        let holds_object = |arg: &Argument| match arg {
+            Argument::Plain(values) => values
+                .iter()
+                .any(|&it| self.function.slot(it).is_ref() && self.function.slot(it) != Slot::STR),
+            Argument::Mut(_) => true,
+        };
+        let is_alone = self.is_owned()
+            && self.cx.unit.cleanup.is_none()
+            && arguments.iter().filter(|arg| holds_object(arg)).count() == 1;
         let (mut values, mut covers) = (Values::new(), Vec::new());
         for argument in &arguments {
             match argument {
@@ -142,7 +151,9 @@ impl Builder<'_, '_> {
                     let spot = self.walk(path, true)?.spot;
                     values.push(self.unique(&spot, path.ty)?);
                 }
-                Argument::Mut(path) => values.extend(self.lend(path, &paths, target, &mut covers)?),
+                Argument::Mut(path) => {
+                    values.extend(self.lend(path, &paths, target, is_alone, &mut covers)?)
+                }
             }
         }
         self.at(span);
@@ -169,6 +180,7 @@ impl Builder<'_, '_> {
         path: &Path,
         all: &[&Path],
         target: &Target,
+        is_alone: bool,
         covers: &mut Vec<Cover>,
     ) -> Lowered<Values> {
         let (reached, cover) = self.begin_loan(path)?;
@@ -185,7 +197,7 @@ impl Builder<'_, '_> {
             let Some(guard) = (if is_shared { Some(place) } else { reached.shared_holder }) else {
                 return Op::Take(place);
             };
-            this.cx.unit.loans.push(Loan { guard, callee });
+            this.cx.unit.loans.push(Loan { guard, callee, is_alone });
             Op::Lend(place, this.cx.unit.loans.len() as u32 - 1)
         })
     }

@@ -3,7 +3,7 @@
 //! A global that no function names is a variable of the entry function, and so lives in registers.
 
 use zyn_bytecode::{self as code, Condition, Memory, Slot};
-use zyn_types::{Definition, FunctionId, Global, GlobalId, Instance, Program, Ty, TyKind, Variable};
+use zyn_types::{Definition, FunctionId, Global, GlobalId, Instance, Program, Variable};
 
 use super::Lowered;
 use super::builder::{Builder, Frame};
@@ -235,7 +235,7 @@ impl Builder<'_, '_> {
     }
 
     fn next_doomed(&mut self, mark: Value) -> Lowered<Value> {
-        let any_object = self.cx.program.types().intern(TyKind::Function([].into(), Ty::UNIT));
+        let any_object = self.cx.any_object();
         let doomed = self.call_generic_library("doomed_next", &[any_object], &[mark])?[0];
         self.function.values[doomed.index()].never_null = false;
         Ok(doomed)

@@ -121,6 +121,11 @@ impl Lowering<'_> {
         self.adt_kind(ty) == Some(AdtKind::Reference)
     }
 
+    /// A type whose one slot holds a reference of any type.
+    pub fn any_object(&mut self) -> Ty {
+        self.program.types().intern(TyKind::Function([].into(), Ty::UNIT))
+    }
+
     /// A tuple or struct counts as one.
     pub fn variant_count(&mut self, ty: Ty) -> u32 {
         let types = self.program.types();

@@ -1,6 +1,6 @@
 //! A session goes on after a panic, so it must be able to refill a place that was moved out at the time.
 
-use zyn_types::{GlobalId, Ty, TyKind};
+use zyn_types::GlobalId;
 
 use super::Lowered;
 use super::builder::Builder;
@@ -36,7 +36,7 @@ impl Builder<'_, '_> {
             (Some(InstanceField { instance, first_slot, ty }), _) => {
                 let count = self.cx.layout(ty)?.slots.len();
                 let args = [instance, self.int(first_slot.into()), self.int(count as i64)];
-                let any_object = self.cx.program.types().intern(TyKind::Function([].into(), Ty::UNIT));
+                let any_object = self.cx.any_object();
                 self.call_generic_library("loan_begin", &[any_object], &args).map(|_| Cover::Field)
             }
             (None, Root::Global(id)) => self.mark_global_loan(id, true).map(|()| Cover::Global(id)),

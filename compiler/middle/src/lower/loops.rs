@@ -13,7 +13,7 @@ use super::place::{Access, Path, Step};
 use super::scope::{Binding, Duty};
 use super::{Lowered, Stop, unless_diverged};
 use crate::Purpose;
-use crate::ir::{BlockId, Value, Values};
+use crate::ir::{BlockId, Op, Value, Values};
 
 #[derive(Clone, Copy)]
 pub struct LoopTargets {
@@ -225,13 +225,22 @@ impl Builder<'_, '_> {
 
     fn over_array(&mut self, each: ForLoop, source: ExprId) -> Lowered<()> {
         let ty = self.type_of(source);
-        let array = self.expr(source)?;
+        // Only a loop that owns its array can move its variable on, and it then takes each element out.
+        let drains = matches!(self.frame.body.patterns[each.pattern.index()].kind,
+            PatternKind::Local(local) if self.is_ever_vacated(local));
+        let duties = self.scopes.last().map_or(0, Vec::len);
+        let mut array = self.expr(source)?;
+        if drains {
+            self.absorb(duties, [source].into_iter());
+            let variable = self.new_variable(&array, ty)?;
+            array[0] = self.unique(&variable, ty)?;
+        }
         self.temporary(None, &array, ty)?;
         let (zero, len) = (self.int(0), self.len(ty, array[0]));
         self.require(Condition::IntLt, zero, len, each.exit)?;
         let (header, index) = self.count_from(zero)?;
         let (spot, element) = (self.element(ty, array[0], index, 0), self.element_type(ty)?);
-        let item = self.load(&spot, element)?;
+        let item = self.fetch(&spot, element, |_, at| if drains { Op::Take(at) } else { Op::Load(at) })?;
         self.turn_with(each, &item)?;
         self.count_up_to(header, index, len, each.exit)
     }

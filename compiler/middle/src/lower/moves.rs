@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use zyn_bytecode::Memory;
-use zyn_types::tree::{ExprId, LocalId};
+use zyn_types::tree::{ExprId, ExprKind, LocalId};
 use zyn_types::{GlobalId, Moves, Ty, Variable};
 
 use super::Lowered;
@@ -52,8 +52,11 @@ impl Builder<'_, '_> {
         moved.range(all).try_for_each(|&(_, variable)| self.take_variable(variable).map(drop))
     }
 
-    /// The value of a variable that the expression names and moves from.
+    /// The value of a variable, or of a field of one, that the expression names and moves from.
     pub fn moved_value(&mut self, expr: ExprId) -> Lowered<Option<Values>> {
+        if self.moves().is_some_and(|moves| moves.parts.contains_key(&expr)) {
+            return self.take_part(expr);
+        }
         let variable = Variable::named_by(&self.frame.body.exprs[expr.index()].kind);
         let is_moved =
             |&it: &Variable| self.moves().is_some_and(|moves| moves.vacated_after.contains(&(expr, it)));
@@ -70,8 +73,21 @@ impl Builder<'_, '_> {
             }
         };
         let Some(spot @ Spot::Vars(_)) = spot else { return Ok(None) };
-        let (values, layout) = (self.load(&spot, ty)?, self.cx.layout(ty)?);
+        self.take_from(&spot, ty).map(Some)
+    }
+
+    fn take_part(&mut self, expr: ExprId) -> Lowered<Option<Values>> {
+        let ExprKind::Field(..) = self.frame.body.exprs[expr.index()].kind else { return Ok(None) };
+        let path = self.resolve(expr)?;
+        match self.walk(&path, false)?.spot {
+            spot @ Spot::Vars(_) => self.take_from(&spot, path.ty).map(Some),
+            spot => self.load(&spot, path.ty).map(Some),
+        }
+    }
+
+    fn take_from(&mut self, spot: &Spot, ty: Ty) -> Lowered<Values> {
+        let (values, layout) = (self.load(spot, ty)?, self.cx.layout(ty)?);
         let zeros = self.zeros(&layout.slots);
-        self.store(&spot, &zeros).map(|()| Some(values))
+        self.store(spot, &zeros).map(|()| values)
     }
 }

@@ -22,7 +22,7 @@ impl Class {
 pub struct ClassSet(Vec<u64>);
 
 impl ClassSet {
-    fn insert(&mut self, class: Class) {
+    pub fn insert(&mut self, class: Class) {
         let word = class.0 as usize / 64;
         self.0.resize(self.0.len().max(word + 1), 0);
         self.0[word] |= 1 << class.bucket();
@@ -37,6 +37,10 @@ impl ClassSet {
         self.0.iter_mut().zip(&other.0).for_each(|(word, more)| *word |= more);
     }
 
+    pub fn overlaps(&self, other: &ClassSet) -> bool {
+        self.0.iter().zip(&other.0).any(|(own, other)| own & other != 0)
+    }
+
     fn folded(&self) -> u64 {
         self.0.iter().fold(0, |all, word| all | word)
     }
@@ -47,12 +51,15 @@ pub struct Summary {
     pub writes: ClassSet,
     /// Read or written. Only globals and fields are recorded.
     pub reaches: ClassSet,
+    /// Those of closures, interface values or destructors.
+    pub calls_methods: bool,
 }
 
 impl Summary {
     fn add(&mut self, other: &Summary) {
         self.writes.add(&other.writes);
         self.reaches.add(&other.reaches);
+        self.calls_methods |= other.calls_methods;
     }
 }
 
@@ -80,7 +87,7 @@ impl Effects {
         }
         let (imports, summaries, written_anywhere) = Default::default();
         let all = || ClassSet(vec![u64::MAX; DISTINCT_CLASSES as usize / 64]);
-        let everything = unit.is_open.then(|| Summary { writes: all(), reaches: all() });
+        let everything = unit.is_open.then(|| Summary { writes: all(), reaches: all(), calls_methods: true });
         let mut effects = Effects {
             graph,
             first_classes,
@@ -148,6 +155,7 @@ impl Effects {
         if let Some(callee) = self.callee(op) {
             summary.add(callee);
         }
+        summary.calls_methods |= matches!(op, Op::CallMethod(_));
         self.for_each_own_write(op, |class| summary.writes.insert(class));
         if let Some(location @ (Location::Global(_) | Location::Field(..))) = op.location() {
             summary.reaches.insert(self.class(location));

@@ -18,7 +18,7 @@ mod tidy;
 mod uniqueness;
 mod webs;
 
-use zyn_bytecode::FunctionId;
+use zyn_bytecode::{FunctionId, Memory};
 
 use crate::Purpose;
 use crate::ir::{CallGraph, Function, Unit, prune};
@@ -59,7 +59,13 @@ pub fn prepare(unit: &mut Unit, optimize: bool) {
         return;
     }
     for id in prune(unit) {
-        with_function(unit, id, |unit, function| peel_loops(function, unit, &effects));
+        with_function(unit, id, |unit, function| {
+            peel_loops(function, unit, &effects);
+            if unit.memory == Memory::Owned {
+                numbering::find_fills(function, unit, &effects);
+                tidy::tidy(function);
+            }
+        });
     }
 }
 

@@ -45,10 +45,20 @@ struct Numbering<'a> {
     known: Vec<Known>,
     aliases: Aliases,
     found_callee: bool,
+    finds_fills: bool,
 }
 
 /// Returns whether a method call became a direct one.
 pub fn simplify(function: &mut Function, unit: &Unit, effects: &Effects) -> bool {
+    number(function, unit, effects, false)
+}
+
+/// Also turns each store of an instance to a field that is known to be null into a `Fill`.
+pub fn find_fills(function: &mut Function, unit: &Unit, effects: &Effects) {
+    number(function, unit, effects, true);
+}
+
+fn number(function: &mut Function, unit: &Unit, effects: &Effects, finds_fills: bool) -> bool {
     function.sort_blocks();
     let predecessors = Predecessors::of(function);
     let written_in_loop = loop_writes(function, &Loops::of(function, &predecessors), effects);
@@ -63,6 +73,7 @@ pub fn simplify(function: &mut Function, unit: &Unit, effects: &Effects) -> bool
         known: vec![Known::Nothing; function.values.len()],
         aliases: Aliases::default(),
         found_callee: false,
+        finds_fills,
     };
     // `None` for a block that folding has cut off.
     let mut at_exit: Vec<Option<Versions>> = Vec::with_capacity(function.blocks.len());
@@ -281,6 +292,12 @@ impl Numbering<'_> {
             self.advance(self.effects.written_buckets(inst.op));
             if !matches!(inst.op, Op::Store(_)) || !self.has_one_owner(function.slot(after)) {
                 self.remember(Op::Load(location), operands, after);
+            } else if let (true, Location::Field(..), Some(before)) = (self.finds_fills, location, before)
+                && let null = function.constant(Const::Null)
+                && self.decide(function, Condition::RefEq, before, null) == Some(true)
+                && function.is_counted(operands[0])
+            {
+                inst.op = Op::Fill(location);
             }
             return Some(inst);
         }

@@ -18,8 +18,9 @@ pub fn tidy(function: &mut Function) {
     dead_code::remove(function, &predecessors);
     bypass_empty_blocks(function);
     function.sort_blocks();
-    merge_straight_lines(function);
-    function.sort_blocks();
+    if merge_straight_lines(function) {
+        function.sort_blocks();
+    }
 }
 
 /// Removes parameters that get the same value on every edge.
@@ -119,10 +120,11 @@ fn simplify_branch(function: &mut Function, id: BlockId, exit: &Exit) -> Option<
     None
 }
 
-fn merge_straight_lines(function: &mut Function) {
+/// Returns whether there was one.
+fn merge_straight_lines(function: &mut Function) -> bool {
     let mut entries = vec![0_u32; function.blocks.len()];
     function.blocks.iter().flat_map(|block| &block.exit.edges).for_each(|edge| entries[edge.to.index()] += 1);
-    let mut aliases = Aliases::default();
+    let (mut aliases, mut has_merged) = (Aliases::default(), false);
     for id in function.block_ids() {
         while function[id].exit.kind == ExitKind::Jump && entries[function[id].exit.edges[0].to.index()] == 1
         {
@@ -130,8 +132,9 @@ fn merge_straight_lines(function: &mut Function) {
             let mut next = std::mem::take(&mut function[edge.to]);
             next.params.iter().zip(edge.args).for_each(|(&param, arg)| aliases.set(param, arg));
             function[id].insts.append(&mut next.insts);
-            function[id].exit = next.exit;
+            (function[id].exit, has_merged) = (next.exit, true);
         }
     }
     aliases.apply(function);
+    has_merged
 }

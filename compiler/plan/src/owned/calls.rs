@@ -6,7 +6,7 @@ use zyn_types::{Param, Ty};
 
 use super::flow::{Flow, Want};
 use super::paths::{Place, Root};
-use super::state::{Fate, Value};
+use super::state::{Fate, Overlap, Value};
 use super::{Called, Outside, Summary};
 
 /// An argument that has been evaluated.
@@ -114,11 +114,31 @@ impl Flow<'_, '_> {
         }
     }
 
+    /// Holds the callee's borrow over its replacement, as if both were written here.
+    fn check_overlap(&mut self, overlap: &Overlap, passed: &[Passed], span: Span) {
+        let [replaced, borrowed] = [&overlap.replaced.0, &overlap.borrowed.0].map(|place| match place.root {
+            Root::Param(at) => {
+                passed.get(at).map_or_else(Value::default, |it| self.lent(it, span).then(&place.path))
+            }
+            _ => self.state.borrow(place, span),
+        });
+        let before = self.state.clone();
+        self.state.set(Root::Elsewhere, borrowed, overlap.borrowed.1);
+        self.drop_value(&replaced, overlap.replaced.1, Fate::Changed, span, None);
+        if self.state.get(Root::Elsewhere).is_some_and(|holder| holder.ended.is_some()) {
+            self.arguments_overlap(span);
+        } else {
+            self.check_use(&Place::of(Root::Elsewhere), span);
+        }
+        self.state = before;
+    }
+
     pub fn apply(&mut self, summary: &Summary, passed: &[Passed], span: Span) {
         for &global in &summary.globals {
             self.summary.globals.insert(global);
             self.check_use(&Place::of(Root::Global(global)), span);
         }
+        summary.overlaps.iter().for_each(|overlap| self.check_overlap(overlap, passed, span));
         for &(outside, ref path, ty) in &summary.writes {
             let whole = match outside {
                 Outside::Global(global) => Place::of(Root::Global(global)),

@@ -177,7 +177,13 @@ impl Flow<'_, '_> {
 
     fn drop_all(&mut self, dying: Vec<Root>, spared: Option<Root>, span: Span) {
         for root in dying.into_iter().rev() {
-            let is_owner = self.state.forget(root).is_none_or(|holder| holder.value.owns);
+            let holder = self.state.forget(root);
+            if let (Root::Global(_), Some(holder)) = (root, &holder) {
+                self.summary.gone.extend(
+                    holder.moved.iter().map(|(path, span)| (Place { root, path: path.clone() }, *span)),
+                );
+            }
+            let is_owner = holder.is_none_or(|holder| holder.value.owns);
             if is_owner && Some(root) != spared && !matches!(root, Root::Global(_)) {
                 self.state.end_loans(
                     &Value::lent(root, Claim::Borrows, span),

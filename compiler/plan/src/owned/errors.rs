@@ -60,6 +60,14 @@ impl Flow<'_, '_> {
         self.report(Some(root), error);
     }
 
+    pub fn arguments_overlap(&mut self, call: Span) {
+        let label = "it may reach one instance in two ways: by two arguments, or by one and a global";
+        let error = Diagnostic::error("this call may use a borrow after its owner was replaced", call, label);
+        let hint = "The function borrows through one, replaces through the other, and then uses the borrow. \
+                    Let it finish with the borrow first, or `take()` it.";
+        self.report(None, error.hint(hint));
+    }
+
     pub fn cannot_move_borrow(&mut self, root: Option<Root>, value: &Value, span: Span) {
         let Some(loan) = value.borrows().next() else { return };
         let title = format!("{} is borrowed, so it cannot be moved", self.name(root));

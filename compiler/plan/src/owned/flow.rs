@@ -3,11 +3,11 @@
 use hashbrown::{HashMap, HashSet};
 use zyn_source::{Diagnostic, Span, deeper};
 use zyn_types::tree::{ExprId, ExprKind, LocalId};
-use zyn_types::{Moves, Ty, Variable};
+use zyn_types::{Instance, Moves, Ty, Variable};
 
 use super::control::Exit;
 use super::paths::{Place, Root, Step};
-use super::state::{Claim, Loan, State, Value};
+use super::state::{Claim, Holder, Loan, State, Value};
 use super::{Called, Facts, Outside, Summary};
 use crate::analysis::{Analysis, Code};
 use crate::crossing::Frame;
@@ -51,6 +51,8 @@ pub struct Flow<'a, 'p> {
     pub elements: HashSet<Root>,
     /// Each place of an owner that has been replaced, with its type.
     pub writes: Vec<(Place, Ty)>,
+    /// The globals that top-level code has moved from, if that ran just before this function.
+    pub gone: Vec<(Place, Span)>,
     pub summary: Summary,
     pub moves: Moves,
     pub errors: Vec<Diagnostic>,
@@ -86,6 +88,7 @@ impl<'a, 'p> Flow<'a, 'p> {
                 loop_starts,
                 elements,
                 writes,
+                gone: Vec::new(),
                 summary,
                 moves,
                 errors,
@@ -95,8 +98,9 @@ impl<'a, 'p> Flow<'a, 'p> {
             lessons = flow.lessons;
             if lessons.takers.len() + lessons.cursors.len() == learnt {
                 flow.facts.extend(Called::Instance(frame.instance()), flow.summary);
-                let Moves { vacated_after, vacated_before, vacated, .. } = &mut flow.moves;
+                let Moves { vacated_after, vacated_before, parts, vacated, .. } = &mut flow.moves;
                 vacated.extend(vacated_after.iter().chain(&*vacated_before).map(|moved| moved.1));
+                vacated.extend(parts.values().copied());
                 return (flow.errors, flow.moves);
             }
         }
@@ -104,6 +108,13 @@ impl<'a, 'p> Flow<'a, 'p> {
 
     fn function(&mut self) {
         let code = self.code;
+        let top_level = self.analysis.top_level.clone();
+        if top_level.contains(&code.id) || self.analysis.program.main() == Some(code.id) {
+            for &function in top_level.iter().take_while(|&&earlier| earlier != code.id) {
+                let earlier = Called::Instance(Instance { function, arguments: Default::default() });
+                self.gone.extend(self.facts.summary(earlier, self.position).gone);
+            }
+        }
         for (position, (param, &local)) in code.function.params.iter().zip(&code.body.params).enumerate() {
             let (root, ty) = (Root::Local(local), self.local_type(local));
             let mut value = Value::default();
@@ -193,13 +204,16 @@ impl<'a, 'p> Flow<'a, 'p> {
         }
     }
 
+    /// Whether this check sees every use of a variable.
+    fn is_private(&self, root: Root) -> bool {
+        !matches!(root, Root::Global(_)) || self.analysis.top_level.last() == Some(&self.code.id)
+    }
+
     /// The last turn of a loop decides, because it has seen every state.
     pub fn note_vacated(&mut self, root: Root, expr: ExprId, is_before: bool, is_vacated: bool) {
+        let variable = root.variable().filter(|_| self.is_private(root));
         let all = if is_before { &mut self.moves.vacated_before } else { &mut self.moves.vacated_after };
-        // A module that imports this one may name its globals, and is checked without knowing of the move.
-        let is_hidden =
-            !matches!(root, Root::Global(_)) || self.analysis.top_level.last() == Some(&self.code.id);
-        if let Some(variable) = root.variable().filter(|_| is_hidden) {
+        if let Some(variable) = variable {
             _ = if is_vacated { all.insert((expr, variable)) } else { all.remove(&(expr, variable)) };
         }
     }
@@ -230,7 +244,8 @@ impl<'a, 'p> Flow<'a, 'p> {
             self.cannot_move_borrow(None, &value, span);
             value = Value::owned();
         }
-        if self.is_linear(ty) && !self.has_code(ty) && (want != Want::Borrow || !value.owns) {
+        let is_plain = !self.has_code(ty) && (want != Want::Borrow || !value.owns);
+        if self.is_linear(ty) && (is_plain || want == Want::Own) {
             self.moves.unheld.insert(id);
         } else {
             self.moves.unheld.remove(&id);
@@ -252,6 +267,13 @@ impl<'a, 'p> Flow<'a, 'p> {
             let want = if want == Want::Bind && is_moved { Want::Own } else { want };
             let (value, is_vacated) = self.read(&place, ty, want, span);
             self.note_vacated(place.root, id, false, is_vacated);
+            let is_moved = |holder: &Holder| holder.moved.last() == Some(&(place.path.clone(), span));
+            match place.root.variable().filter(|_| self.state.get(place.root).is_some_and(is_moved)) {
+                Some(variable) if !is_vacated && want == Want::Own && self.is_private(place.root) => {
+                    _ = self.moves.parts.insert(id, variable)
+                }
+                _ => _ = self.moves.parts.remove(&id),
+            }
             return value;
         }
         // What is stored in anything but a tuple or a variant must be owned.

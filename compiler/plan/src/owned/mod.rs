@@ -21,8 +21,9 @@ use std::rc::Rc;
 
 use flow::Flow;
 use hashbrown::{HashMap, HashSet};
-use paths::Path;
-use zyn_source::Diagnostic;
+use paths::{Path, Place};
+use state::Overlap;
+use zyn_source::{Diagnostic, Span};
 use zyn_types::tree::{ExprId, ExprKind};
 use zyn_types::{GlobalId, Instance, Ty, TyKind};
 
@@ -44,6 +45,10 @@ struct Summary {
     globals: BTreeSet<GlobalId>,
     /// The parameters that hold closures which it stores.
     keeps: BTreeSet<usize>,
+    /// Those after which it uses the borrow.
+    overlaps: BTreeSet<Overlap>,
+    /// Of top-level code: what it leaves moved out of its globals.
+    gone: BTreeSet<(Place, Span)>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -122,6 +127,10 @@ impl Facts {
         }
         summary.globals.extend(more.globals);
         summary.keeps.extend(more.keeps);
+        summary.gone.extend(more.gone);
+        let room = paths::MOST_PLACES.saturating_sub(summary.overlaps.len());
+        let new: Vec<Overlap> = more.overlaps.difference(&summary.overlaps).take(room).cloned().collect();
+        summary.overlaps.extend(new);
         if *summary != before {
             self.outdated.extend(self.callers.get(&called).into_iter().flatten());
         }

@@ -56,7 +56,15 @@ impl Flow<'_, '_> {
     }
 
     pub fn check_use(&mut self, place: &Place, span: Span) {
-        let Some(holder) = self.state.get(place.root) else { return };
+        let Some(holder) = self.state.get(place.root) else {
+            let is_gone =
+                |gone: &&(Place, Span)| gone.0.root == place.root && gone.0.path.overlaps(&place.path);
+            if let Some(&(_, moved)) = self.gone.iter().find(is_gone) {
+                self.used_after_move(place.root, moved, span);
+            }
+            return;
+        };
+        self.summary.overlaps.extend(holder.overlaps.iter().cloned());
         if let Some(&(_, moved)) = holder.moved.iter().find(|moved| moved.0.overlaps(&place.path)) {
             self.used_after_move(place.root, moved, span);
         } else if let Some(ending) = holder.ended {
@@ -143,6 +151,9 @@ impl Flow<'_, '_> {
     pub fn drop_value(&mut self, target: &Value, ty: Ty, fate: Fate, span: Span, spared: Option<Root>) {
         self.writes.extend(target.borrows().map(|loan| (loan.place.clone(), ty)));
         let (facts, analysis) = (&mut *self.facts, &mut *self.analysis);
+        for loan in target.borrows() {
+            self.state.note_overlaps(&loan.place, ty, |holder| facts.may_drop(analysis, ty, holder));
+        }
         let may_hold = |root, holder| Some(root) != spared && facts.may_drop(analysis, ty, holder);
         self.state.end_loans(target, fate, span, may_hold);
     }
@@ -217,6 +228,8 @@ impl Flow<'_, '_> {
         };
         let value = self.fitted(value, ty);
         // Assigning brings back what was moved from there.
+        self.gone
+            .retain(|gone| is_compound || !(gone.0 == place || is_variable && gone.0.root == place.root));
         let is_revived = !is_compound && place.path.is_separable() && self.is_linear(ty);
         if let Some(holder) = self.state.get_mut(place.root).filter(|_| is_revived) {
             holder.moved.retain(|moved| !(moved.0 == place.path || is_variable));

@@ -157,6 +157,22 @@ pub struct Holder {
     pub ty: Ty,
     pub moved: Vec<(Path, Span)>,
     pub ended: Option<Ending>,
+    pub overlaps: Vec<Overlap>,
+}
+
+/// A place is replaced while another is borrowed. Only a caller can tell whether their roots are the same.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Overlap {
+    pub replaced: (Place, Ty),
+    pub borrowed: (Place, Ty),
+}
+
+impl Holder {
+    fn note(&mut self, overlap: Overlap) {
+        if self.overlaps.len() < MOST_PLACES && !self.overlaps.contains(&overlap) {
+            self.overlaps.push(overlap);
+        }
+    }
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -193,7 +209,10 @@ impl State {
                 }
             }
         }
-        self.holders.insert(root, Rc::new(Holder { value, ty, moved: Vec::new(), ended: None }));
+        self.holders.insert(
+            root,
+            Rc::new(Holder { value, ty, moved: Vec::new(), ended: None, overlaps: Vec::new() }),
+        );
     }
 
     pub fn forget(&mut self, root: Root) -> Option<Rc<Holder>> {
@@ -228,6 +247,7 @@ impl State {
                 |root| other.is_vacant(root),
             );
             joined.ended = joined.ended.or(theirs.ended);
+            theirs.overlaps.iter().for_each(|overlap| joined.note(overlap.clone()));
             joined.moved.extend(
                 theirs.moved.iter().filter(|new| own.moved.iter().all(|old| old.0 != new.0)).cloned(),
             );
@@ -246,6 +266,24 @@ impl State {
         value.loans.iter_mut().filter(|loan| loan.claim == Claim::Borrows).for_each(|loan| loan.span = span);
         value.anchors.push(place.clone());
         value
+    }
+
+    /// Notes the borrows from one parameter or global that replacing a part of another might end.
+    pub fn note_overlaps(&mut self, replaced: &Place, ty: Ty, mut may_hold: impl FnMut(Ty) -> bool) {
+        let may_be_same = |loan: &&Loan| match (replaced.root, loan.place.root) {
+            (Root::Param(a), Root::Param(b)) => a != b,
+            roots => matches!(roots, (Root::Param(_), Root::Global(_)) | (Root::Global(_), Root::Param(_))),
+        };
+        for holder in self.holders.values_mut() {
+            // The caller sees to an argument itself.
+            let borrows =
+                holder.value.borrows().filter(may_be_same).filter(|loan| !loan.place.path.is_empty());
+            let places: Vec<Place> = borrows.map(|loan| loan.place.clone()).collect();
+            for place in places.into_iter().filter(|_| may_hold(holder.ty)).collect::<Vec<_>>() {
+                let overlap = Overlap { replaced: (replaced.clone(), ty), borrowed: (place, holder.ty) };
+                Rc::make_mut(holder).note(overlap);
+            }
+        }
     }
 
     /// Ends the loans of what lies at `target`, for the holders whose type passes the test.
