@@ -10,6 +10,7 @@ mod answers;
 mod crossing;
 mod edit;
 mod effects;
+mod instances;
 mod modes;
 mod operations;
 mod owned;

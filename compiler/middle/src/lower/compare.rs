@@ -137,10 +137,8 @@ impl Builder<'_, '_> {
             self.give_unless_equal(Ty::INT, &[tag_a], &[tag_b])?;
         }
         if !self.has_payloads(ty)? {
-            return {
-                self.give_int(0);
-                Ok(())
-            };
+            self.give_int(0);
+            return Ok(());
         }
         self.for_each_variant(ty, &a, |this, variant| {
             for ((field, x), (_, y)) in

@@ -202,10 +202,8 @@ impl Builder<'_, '_> {
                 {
                     let values = self.load(&spot, ty)?;
                     let results = self.call_builtin(builtin, ty, &[&values[..], &rest].concat())?;
-                    return {
-                        self.give(&results);
-                        Ok(())
-                    };
+                    self.give(&results);
+                    return Ok(());
                 }
                 Some(self.implementation(interface, position, ty)?)
             }
@@ -216,10 +214,8 @@ impl Builder<'_, '_> {
             let values = self.load(&spot, ty)?;
             let text =
                 self.show(rest[0], ty, &values, matches!(method, Method::Show { is_nested: true, .. }))?;
-            return {
-                self.give(&[text]);
-                Ok(())
-            };
+            self.give(&[text]);
+            return Ok(());
         };
         let function = self.cx.program.function(instance.function);
         let changes_receiver = function.params[0].is_mut;

@@ -43,10 +43,8 @@ impl Builder<'_, '_> {
             state = self.hash(state, Ty::INT, &[tag])?;
         }
         if !self.has_payloads(ty)? {
-            return {
-                self.give(&[state]);
-                Ok(())
-            };
+            self.give(&[state]);
+            return Ok(());
         }
         self.for_each_variant(ty, &values, |this, variant| {
             let mut state = state;

@@ -8,8 +8,9 @@ use zyn_source::{Span, deeper, limits};
 use zyn_types::tree::{ExprId, ExprKind};
 use zyn_types::{FunctionId, GlobalId, Ty};
 
+use super::Crossing;
 use super::refusals::{Fault, Problem};
-use super::{Crossing, Frame};
+use crate::instances::Frame;
 use crate::tree::{Variable, children, descendants};
 
 #[derive(Default)]

@@ -10,7 +10,7 @@ use super::paths::{Place, Root, Step};
 use super::state::{Claim, Holder, Loan, State, Value};
 use super::{Called, Facts, Outside, Summary};
 use crate::analysis::{Analysis, Code};
-use crate::crossing::Frame;
+use crate::instances::Frame;
 use crate::tree::children;
 
 /// What is to be done with the value of an expression.

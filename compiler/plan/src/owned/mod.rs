@@ -13,6 +13,7 @@ mod errors;
 mod flow;
 mod library;
 mod paths;
+mod patterns;
 mod places;
 mod state;
 
@@ -29,7 +30,7 @@ use zyn_types::{GlobalId, Instance, Ty, TyKind};
 
 use crate::Plan;
 use crate::analysis::Analysis;
-use crate::crossing::{Frame, Known, Walk};
+use crate::instances::{Frame, Known, Walk};
 
 /// Whose instances a function reaches from outside.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
