@@ -8,6 +8,7 @@ use std::{error, fmt, io, mem};
 use zyn_bytecode::{DecodeError, Module, TextId, VerifiedModule, VerifyError};
 
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum BundleError {
     Io(io::Error),
     Format(DecodeError),

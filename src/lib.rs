@@ -33,29 +33,34 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use built_in::BUILT_IN;
-pub use bundles::{BundleError, open_bundle, relocate};
+pub use bundles::{BundleError, open_bundle};
 pub use embedding::Script;
-pub use files::{Disk, read_source};
-pub use profile::{Profile, profile};
 pub use session::{Ending, Entered, Session};
-pub use testing::Tested;
 pub use zyn_bytecode as bytecode;
 pub use zyn_bytecode::{Module, VerifiedModule, disassemble, encode};
 use zyn_compiler::{Column, Library, PluginSource, UnitId};
-pub use zyn_compiler::{
-    Diagnostic, EntryOptions, Failure, Memory, Options, Purpose, Report, Test, VALUE, Value,
-};
+pub use zyn_compiler::{Diagnostic, Failure, Memory, Options, Purpose, Report, Value};
 use zyn_data::InferredColumn;
 use zyn_embed::Closures;
 pub use zyn_embed::{
     Arguments, Closure, Error, Function, Instance, InterruptHandle, Reply, Value as ScriptValue,
 };
-pub use zyn_loader::{PluginError, Reloaded};
+pub use zyn_loader::PluginError;
 pub use zyn_native::{Native, OpenError, Program};
 pub use zyn_plugin::LinkError;
 use zyn_plugin::Registry;
 pub use zyn_runtime::{Engine, Limit, Output, Panic, Permission, Permissions, Stop};
 pub use zyn_vm::{LoadError, Outcome, Vm};
+// What is hidden serves the command and the tests, and may change in any release.
+#[doc(hidden)]
+pub use {
+    bundles::relocate,
+    files::{Disk, read_source},
+    profile::{Profile, profile},
+    testing::Tested,
+    zyn_compiler::{EntryOptions, Test, VALUE},
+    zyn_loader::Reloaded,
+};
 
 /// The units of closures are numbered from here, past those of any registry.
 const FIRST_CLOSURE: UnitId = 3 << 30;
@@ -82,6 +87,7 @@ impl Zyn {
     }
 
     /// The exports and the source of its plugins.
+    #[doc(hidden)]
     pub fn registry(&self) -> &Registry {
         &self.registry
     }
@@ -97,6 +103,7 @@ impl Zyn {
     }
 
     /// Checks that the library has all that a module imports, as one from a bundle need not.
+    #[doc(hidden)]
     pub fn check_imports(&self, module: &VerifiedModule) -> Result<(), LinkError> {
         self.registry.link(module).map(drop)
     }

@@ -47,6 +47,7 @@ impl Zyn {
     }
 
     /// Makes a module that is to be saved ask for the plugins that it uses.
+    #[doc(hidden)]
     pub fn note_plugins(&self, module: &mut Module) {
         self.loader().note_needs(&self.registry, module);
     }

@@ -136,6 +136,7 @@ impl<'z> Session<'z> {
     }
 
     /// The type of an entry's last expression, without running it.
+    #[doc(hidden)]
     pub fn type_of(&mut self, name: &str, text: &str) -> Result<Ty, Vec<Diagnostic>> {
         self.compiler.type_of(name, text)
     }
@@ -180,6 +181,7 @@ impl<'z> Session<'z> {
     }
 
     /// For questions about names and types.
+    #[doc(hidden)]
     pub fn program(&mut self) -> &mut Checked<'z> {
         &mut self.compiler.program
     }

@@ -20,6 +20,7 @@ impl Tested {
 
 impl Zyn {
     /// Each test starts afresh. The top-level code runs before it only if it needs a global.
+    #[doc(hidden)]
     pub fn run_test(&self, module: &VerifiedModule, test: &Test) -> Result<Tested, LoadError> {
         let mut vm = self.load(module, Vec::new(), Output::captured())?;
         let needs_globals = !globals_in_reach(module, test.function, &[]).is_empty();

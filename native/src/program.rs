@@ -31,6 +31,7 @@ unsafe impl Send for Program {}
 unsafe impl Sync for Program {}
 
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum OpenError {
     System(Box<dyn error::Error + Send + Sync>),
     Platform,

@@ -9,6 +9,7 @@ use crate::signature::listed;
 use crate::{Description, Type};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum LinkError {
     Missing { symbol: String },
     Mismatch { symbol: String, plugin: &'static str, imported: String, exported: String },
@@ -32,6 +33,7 @@ impl error::Error for LinkError {}
 
 /// Why an engine cannot start a program.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum LoadError {
     Link(LinkError),
     OutOfMemory,
