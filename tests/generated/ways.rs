@@ -3,7 +3,7 @@
 use std::fmt;
 
 use zyn::bytecode::{decode, encode, verify};
-use zyn::{Engine, Failure, Memory, Options, Output, Permissions, VerifiedModule, Zyn};
+use zyn::{Diagnostic, Engine, Failure, Memory, Options, Output, Permissions, VerifiedModule, Zyn};
 
 use crate::program::CALL_OF_WORK;
 
@@ -169,9 +169,9 @@ impl Comparison<'_> {
         match self.zyn.compile("generated.zyn".into(), text.into(), options) {
             (Ok(module), _) => Ok(Ok(module)),
             (Err(Failure::Internal(error)), _) => Err(format!("the verifier refused\n{error}")),
-            (Err(_), report) => {
-                let all = report.render(false);
-                Ok(Err(all.split("\nwarning").next().unwrap_or(&all).to_owned()))
+            (Err(_), mut report) => {
+                report.diagnostics.retain(Diagnostic::is_error);
+                Ok(Err(report.render(false)))
             }
         }
     }
