@@ -18,7 +18,10 @@ pub fn settle(unit: &mut Unit, effects: &Effects) {
             let loan = unit.loans[index as usize];
             let is_reachable = effects.callee(loan.callee).is_none_or(|callee| {
                 // Else only a closure or a global could lead from the part back to the whole.
-                let is_cut_off = loan.is_alone && !callee.calls_methods && !callee.reaches.overlaps(&roots);
+                let is_cut_off = loan.is_alone
+                    && matches!(loan.guard, Location::Field(..))
+                    && !callee.calls_methods
+                    && !callee.reaches.overlaps(&roots);
                 callee.reaches.contains(effects.class(loan.guard)) && !is_cut_off
             });
             inst.op = if is_reachable { Op::Load(place) } else { Op::Take(place) };
