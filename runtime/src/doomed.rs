@@ -93,6 +93,14 @@ impl Heap {
         Some(unsafe { Object::owned(self, object) })
     }
 
+    /// Runs a collection, and orders what that dooms newest first, so that no order depends on addresses.
+    pub(crate) fn dooming_in_order(&self, collection: impl FnOnce()) {
+        let earlier = self.doomed.borrow().fresh.len();
+        collection();
+        // SAFETY: the queue holds live `Finalized` objects.
+        unsafe { self.newest_first(&mut self.doomed.borrow_mut().fresh[earlier..]) };
+    }
+
     /// Makes the whole queue freshly doomed, the newest object first, as is done after a panic.
     pub fn order_doomed(&self) {
         let Doomed { fresh, stack } = &mut *self.doomed.borrow_mut();

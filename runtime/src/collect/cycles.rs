@@ -41,9 +41,11 @@ impl Heap {
                     self.acquit(object, &mut pending);
                 }
             }
-            self.doom_all(&mut finalized);
             suspects.retain(is_suspect);
-            self.free_suspects(suspects);
+            self.dooming_in_order(|| {
+                self.doom_all(&mut finalized);
+                self.free_suspects(suspects);
+            });
             steps
         }
     }
