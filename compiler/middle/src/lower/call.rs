@@ -80,7 +80,8 @@ impl Builder<'_, '_> {
                 let mut values = self.expr(*closure)?;
                 values.extend(self.exprs(args)?);
                 self.at(span);
-                return self.call_closure(ty, &values);
+                let results = self.call_closure(ty, &values)?;
+                return self.drop_replaced(args).map(|()| results);
             }
             Callee::Function(function, arguments) => {
                 let arguments = arguments.iter().map(|&argument| self.ty(argument)).collect();
@@ -108,7 +109,30 @@ impl Builder<'_, '_> {
                 }
             }
         };
-        self.call_target(&target, args, span)
+        let results = self.call_target(&target, args, span)?;
+        if !matches!(&target, Target::Static(it) if self.cx.program.is_library_function(it.function)) {
+            self.drop_replaced(args)?;
+        }
+        Ok(results)
+    }
+
+    /// A callee that replaces the place of an argument leaves its caller with the last reference.
+    fn drop_replaced(&mut self, args: &[ExprId]) -> Lowered<()> {
+        for &arg in args {
+            let can_be_replaced = match self.frame.body.exprs[arg.index()].kind {
+                ExprKind::Local(id) => self.frame.body.locals[id.index()].is_mut,
+                ExprKind::Global(_) | ExprKind::Field(..) | ExprKind::Index(..) | ExprKind::Entry { .. } => {
+                    true
+                }
+                _ => false,
+            };
+            let ty = self.type_of(arg);
+            if can_be_replaced && self.cx.is_drop_observed(ty)? {
+                self.run_destructors();
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn call_target(&mut self, target: &Target, args: &[ExprId], span: Span) -> Lowered<Values> {
