@@ -35,6 +35,13 @@ impl Record {
         let panics = self.panics.iter().take(1).cloned().collect();
         Record { output: [rest, drops].concat().join("\n"), panics, ..*self }
     }
+
+    /// Of two stages that would each panic, a fused loop may meet either first. This keeps only their callers.
+    fn without_stage(&self) -> Option<Record> {
+        let [panic] = &self.panics[..] else { return None };
+        let callers = panic.rsplit_once("at <closure>")?.1.split_once('\n')?.1;
+        Some(Record { panics: vec![callers.to_owned()], ..self.clone() })
+    }
 }
 
 impl fmt::Display for Record {
@@ -182,7 +189,7 @@ impl Comparison<'_> {
 }
 
 fn same(expected: &Record, found: &Record) -> Result<(), String> {
-    if expected == found {
+    if expected == found || expected.without_stage().is_some_and(|it| Some(it) == found.without_stage()) {
         Ok(())
     } else {
         Err(format!("a difference\n-- expected\n{expected}\n-- found\n{found}"))
