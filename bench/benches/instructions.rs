@@ -1,5 +1,5 @@
-//! Instruction counts under Callgrind, which show changes too small for a clock. Run with
-//! `cargo bench -p zyn-bench`; it needs `valgrind` and the `iai-callgrind-runner` of the same version.
+//! Instruction counts under Callgrind, which show changes too small for a clock. `.ci/instructions` runs
+//! them, and compares them with their baselines.
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
@@ -24,6 +24,7 @@ fn dispatch(name: &str, arguments: &[&str]) -> Command {
 #[binary_benchmark]
 #[bench::direct("fib", &["27"])]
 #[bench::dynamic("scheduler", &["50000"])]
+#[bench::results("interpreter", &["100", "20"])]
 fn calls(name: &str, arguments: &[&str]) -> Command {
     run_program(name, arguments)
 }
@@ -44,8 +45,10 @@ fn pipeline(form: &str) -> Command {
 }
 
 #[binary_benchmark]
-fn startup() -> Command {
-    run_program("hello", &[])
+#[bench::hello("hello")]
+#[bench::one_line("one_line")]
+fn startup(name: &str) -> Command {
+    run_program(name, &[])
 }
 
 #[binary_benchmark]
