@@ -1,5 +1,6 @@
 //! The state of one processor.
 
+use crate::operators::Operator;
 use crate::program::{COUNTER, Instruction, Meaning, Var};
 use crate::{Program, Value, literal};
 
@@ -104,6 +105,16 @@ impl Processor {
         };
         let Value::Block(block, _) = self.values[block] else { return None };
         Some((block, self.values[at].index()?))
+    }
+
+    /// What an arithmetic `op` would compute now, and its two operands.
+    pub fn arithmetic(&self, instruction: usize) -> Option<(impl Fn(f64, f64) -> f64, f64, f64)> {
+        match *self.program.instructions.get(instruction)? {
+            Instruction::Op { operator: Operator::Binary(compute), a, b, .. } => {
+                Some((compute, self.values[a].number(), self.values[b].number()))
+            }
+            _ => None,
+        }
     }
 
     /// The name and value of the variable that an instruction sets.

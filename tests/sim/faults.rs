@@ -52,6 +52,11 @@ fn a_local_array_is_unspecified_again_in_each_call() {
 fn arithmetic_that_a_processor_would_get_wrong() {
     fails("print(7 / n)", 0, 2, "division by zero");
     fails("print(n * n)", 100_000_000, 2, "2^53");
+    for rounded in ["(1 << 53) + n", "-(1 << 53) - n", "(n + 2) * 3002399751580331", "(1 << 53) | n"] {
+        fails(&format!("print({rounded})"), 1, 2, "2^53");
+    }
+    let exact = "print(n + 9007199254740991, n << 53, (n + 1) * (1 << 52))\nprint(7 / (n - 1))";
+    fails(exact, 1, 3, "division by zero");
 }
 
 #[test]

@@ -29,6 +29,14 @@ impl<'a> Checks<'a> {
                 return Err(self.panic(message, *site, instruction));
             }
         }
+        // 2^53 + 1 is rounded to 2^53, which `after` allows. The operands' lowest bits show that it is odd.
+        if self.compiled.instructions[instruction].gives_integer
+            && let Some((compute, a, b)) = processor.arithmetic(instruction)
+            && compute(a, b).abs() == MOST_EXACT
+            && compute(a % 2.0, b % 2.0).abs() == 1.0
+        {
+            return Err(self.overflow(instruction));
+        }
         Ok(())
     }
 
@@ -36,13 +44,13 @@ impl<'a> Checks<'a> {
         match processor.result(instruction).filter(|_| self.compiled.instructions[instruction].gives_integer)
         {
             Some((_, Value::Number(number))) if number.abs() <= MOST_EXACT => Ok(()),
-            Some(_) => Err(self.panic(
-                "integer overflow: a processor is exact only up to 2^53".into(),
-                None,
-                instruction,
-            )),
+            Some(_) => Err(self.overflow(instruction)),
             None => Ok(()),
         }
+    }
+
+    fn overflow(&self, instruction: usize) -> Panic {
+        self.panic("integer overflow: a processor is exact only up to 2^53".into(), None, instruction)
     }
 
     pub fn panic(&self, message: String, site: Option<SiteId>, instruction: usize) -> Panic {
