@@ -1,6 +1,6 @@
 //! Files as people and programs save them give what the clean file gives.
 
-use crate::{Folder, csv, each, gzip};
+use crate::{Folder, csv, each, gzip, jsonl};
 
 const CLEAN: &str =
     "Name,Unit Price,Count,Ok,Day\nAl Bo,80000000.00,3,true,2026-01-25\nCy,-0.5,-4,false,2026-02-03\n";
@@ -134,6 +134,14 @@ fn names_are_made_plain_and_unique() {
     assert_eq!(folder.output(r#"print(columns(load("@/t.csv")))"#).trim_end(), names);
     assert_eq!(folder.output(&each("", "", "r.id_3, r._2024, r.in, r.größe")), "3 6 7 8\n");
     assert_eq!(folder.output(&each("in_: i64, Id_2: i64", "", "r")), "T { in_: 7, Id_2: 4 }\n");
+}
+
+#[test]
+fn fields_that_share_a_name_bind_by_their_spelling() {
+    let read = each("m: i64, M: i64", "", "r.m, r.M");
+    assert_eq!(csv("M,m\n2,1\n").output(&read), "1 2\n");
+    assert_eq!(csv("m,m\n1,2\n").output(&read), "1 2\n");
+    assert_eq!(jsonl("{\"M\":2,\"m\":1}\n").output(&read.replace(".csv", ".jsonl")), "1 2\n");
 }
 
 #[test]

@@ -19,6 +19,11 @@ fn assert_round_trip(setup: &str) {
 }
 
 #[test]
+fn fields_that_differ_only_in_case_come_back() {
+    assert_round_trip("struct T { a: i64, A: i64, a_2: i64 }; let rows = [T { a: 1, A: 2, a_2: 3 }]");
+}
+
+#[test]
 fn random_rows_come_back() {
     assert_round_trip(
         r#"struct T { text: str, userId: i64, _2: f64, note: Option<str>, ok: Option<bool>, day: Date, at: Timestamp, took: Duration }

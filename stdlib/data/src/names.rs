@@ -41,6 +41,14 @@ pub fn distinct(written: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<Strin
     names
 }
 
+/// The fields that only their spelling tells from another, such as `m` and `M`: each position and heading.
+pub fn look_alikes(fields: &[&str]) -> Vec<(usize, String)> {
+    let mut counts: HashMap<String, usize> = HashMap::default();
+    fields.iter().for_each(|field| *counts.entry(normalized(field)).or_default() += 1);
+    let is_alike = |field: &str| !field.is_empty() && counts[&normalized(field)] > 1;
+    (0..fields.len()).filter(|&at| is_alike(fields[at])).map(|at| (at, heading(at, fields[at]))).collect()
+}
+
 /// A field's name cannot start with a digit, so the field of the column `2024` is `_2024`.
 pub fn field_name(column: &str) -> String {
     if column.starts_with(unicode_ident::is_xid_start) { column.to_owned() } else { format!("_{column}") }

@@ -2,7 +2,7 @@
 //!
 //! The header is the first line that has them all. That needs no line after it, so it works on live input.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::delimited::Delimited;
 use super::records::{Content, Form, Record, Records};
@@ -15,9 +15,19 @@ use crate::options::{Format, Options};
 pub struct Table {
     pub rows: Delimited,
     pub names: Vec<String>,
+    pub written: Vec<String>,
     /// Of the columns up to the last that has a name of its own.
     pub named: usize,
     pub note: Option<String>,
+}
+
+impl Table {
+    /// The column of each field, if every one has a heading that is spelled as it is.
+    pub fn spelled_exactly(&self, fields: &[(usize, String)]) -> Option<HashMap<usize, usize>> {
+        let columns: HashMap<&String, usize> =
+            self.written.iter().enumerate().rev().map(|(at, name)| (name, at)).collect();
+        fields.iter().map(|(field, heading)| Some((*field, *columns.get(heading)?))).collect()
+    }
 }
 
 /// A parser for each separator that the file may have, the most likely first.
@@ -81,7 +91,7 @@ pub fn take(mut rows: Delimited, input: &mut Input, options: &Options) -> Result
     if has_header {
         input.consume(record.end, record.lines);
     }
-    Ok(Table { rows, names: distinct(&written), named, note: None })
+    Ok(Table { rows, names: distinct(&written), written, named, note: None })
 }
 
 /// How well a line would do as the header under one separator.

@@ -57,6 +57,12 @@ impl JsonLines {
         }
     }
 
+    /// Binds keys that are spelled exactly so to these columns, whatever their order.
+    pub fn with_keys(mut self, keys: Vec<(usize, String)>) -> JsonLines {
+        self.columns_by_key.extend(keys.into_iter().map(|(column, key)| (key, Some(column))));
+        self
+    }
+
     fn column_of(&mut self, key: &str) -> Result<Option<usize>, String> {
         if let Some(&column) = self.columns_by_key.get(key) {
             return Ok(column);

@@ -10,7 +10,7 @@ use super::records::{Content, Records, format_of};
 use crate::column::Field;
 use crate::input::Input;
 use crate::limits::SAMPLE_BYTES;
-use crate::names::distinct;
+use crate::names::{distinct, look_alikes};
 use crate::options::{Format, Options};
 
 /// Short rows can have many empty cells, so the input's size alone does not bound a batch.
@@ -41,7 +41,8 @@ pub fn start(
     fields: &[Field],
     options: Options,
 ) -> Result<Option<Box<dyn Batches>>, String> {
-    let names = distinct(fields.iter().map(|field| &field.name));
+    let spellings: Vec<&str> = fields.iter().map(|field| &*field.name).collect();
+    let (names, alikes) = (distinct(&spellings), look_alikes(&spellings));
     let converters = |separator, position: &dyn Fn(usize) -> usize| {
         let used = fields.iter().enumerate().filter_map(|(at, field)| Some((at, field.ty?)));
         used.map(|(at, ty)| Converter::new(position(at), names[at].clone(), ty, separator, &options))
@@ -51,12 +52,14 @@ pub fn start(
     if format == Some(Format::JsonLines) {
         let new_keys = if options.is_taken_whole { NewKeys::Refused } else { NewKeys::Skipped };
         let converters = converters(None, &|at| at);
-        let records = JsonLines::new(names, new_keys, options.is_lossy);
+        let records = JsonLines::new(names, new_keys, options.is_lossy).with_keys(alikes);
         return Ok(Some(Box::new(Rows::new(input, records, converters, options))));
     }
     let Some(table) = header::find(&mut input, format, &options, &names)? else { return Ok(None) };
     let positions: HashMap<&String, usize> = table.names.iter().zip(0..).collect();
-    let converters = converters(table.rows.separator(), &|at| positions[&names[at]]);
+    let by_spelling = table.spelled_exactly(&alikes).unwrap_or_default();
+    let position = |at| by_spelling.get(&at).copied().unwrap_or_else(|| positions[&names[at]]);
+    let converters = converters(table.rows.separator(), &position);
     let keeps_empty_rows = !options.is_inferred
         && converters.len() == table.names.len()
         && converters.iter().all(Converter::is_optional);
