@@ -233,6 +233,16 @@ fn nor_is_one_that_is_linked_sorted_or_handed_on() {
              let mut keyed: Array<Keyed> = []; for key in 0..9 { keyed.push(Node { key }) }; print(keyed[8].id())",
             8,
         ),
+        (
+            "def total(by_key: Map<i64, Node>) -> i64 {
+                let mut sum = by_key.values().map(|node| node.key).sum()
+                for node in by_key.values() { sum += node.key }
+                for (key, node) in by_key.items() { sum += key + node.key }
+                sum
+             }
+             let mut by_key: Map<i64, Node> = [:]; for key in 0..4 { by_key[key] = Node { key } }; print(total(by_key))",
+            24,
+        ),
     ];
     for (code, printed) in cases {
         for engine in ENGINES {

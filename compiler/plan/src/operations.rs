@@ -1,5 +1,8 @@
 //! What the library's sequence operations do with the arrays and streams that they are given.
 
+use std::rc::Rc;
+
+use zyn_types::Function;
 use zyn_types::tree::{Callee, ExprKind};
 
 use crate::analysis::Analysis;
@@ -59,6 +62,9 @@ const RESIZING: &[&str] = &[
     "slice_through",
 ];
 
+/// The methods that make an array of a map, each with the one that gives the same as a stream.
+const MAP_VIEWS: &[(&str, &str)] = &[("keys", "key_stream"), ("values", "value_stream"), ("items", "stream")];
+
 pub fn resizes(method: &str) -> bool {
     RESIZING.contains(&method)
 }
@@ -92,11 +98,18 @@ pub fn sequence_method(function: &str) -> Option<&str> {
 }
 
 impl Analysis<'_> {
-    pub fn operation(&mut self, kind: &ExprKind) -> Option<Operation> {
+    fn library_callee(&mut self, kind: &ExprKind) -> Option<Rc<Function>> {
         let &ExprKind::Call(Callee::Function(id, _), _) = kind else { return None };
-        if !self.program.is_library_function(id) {
-            return None;
-        }
-        Operation::named(sequence_method(&self.program.function(id).name)?)
+        self.program.is_library_function(id).then(|| self.program.function(id))
+    }
+
+    pub fn operation(&mut self, kind: &ExprKind) -> Option<Operation> {
+        Operation::named(sequence_method(&self.library_callee(kind)?.name)?)
+    }
+
+    pub fn map_view(&mut self, kind: &ExprKind) -> Option<(&'static str, &'static str)> {
+        let callee = self.library_callee(kind)?;
+        let method = callee.name.strip_prefix("Map.")?;
+        MAP_VIEWS.iter().copied().find(|&(name, _)| name == method)
     }
 }

@@ -4,7 +4,7 @@
 use std::rc::Rc;
 
 use zyn_source::{Diagnostic, Span};
-use zyn_types::tree::{Callee, ExprId, ExprKind, Literal};
+use zyn_types::tree::{Callee, ExprId, ExprKind, Literal, TypeRef};
 use zyn_types::{FunctionId, Instance, TyKind};
 
 use crate::analysis::{Analysis, Cause, Code};
@@ -97,6 +97,9 @@ impl Rewriter<'_, '_> {
         if let Some(callee) = self.analysis().user_callee(code.kind(id)) {
             return self.call_user(id, &callee, args, demand);
         }
+        if self.fuse_map_view(id, args, demand) {
+            return Flow::Fused;
+        }
         let takes_sequence =
             args.first().is_some_and(|&receiver| self.analysis().is_sequence(code.ty(receiver)));
         if takes_sequence && let Some(operation) = self.analysis().operation(code.kind(id)) {
@@ -117,6 +120,29 @@ impl Rewriter<'_, '_> {
         }
         args.iter().for_each(|&arg| self.visit(arg));
         Flow::Plain
+    }
+
+    /// Fusion changes when values are released, so no program that can see that gets it.
+    fn may_fuse(&mut self, demand: Demand) -> bool {
+        self.plan.optimize
+            && matches!(demand, Demand::Whole | Demand::Partial)
+            && !self.analysis().program.has_destructors()
+            && !self.analysis().program.has_weak()
+    }
+
+    /// Reads a map where it lies, in place of an array of its keys, values or pairs.
+    fn fuse_map_view(&mut self, id: ExprId, args: &[ExprId], demand: Demand) -> bool {
+        let kind = self.code.kind(id);
+        let Some((name, as_stream)) = self.analysis().map_view(kind) else { return false };
+        // A stream of keys holds the values too, so a loop that changed them would copy each one.
+        if !self.may_fuse(demand) || name == "keys" && demand != Demand::Whole {
+            return false;
+        }
+        self.visit(args[0]);
+        self.replace_method(id, args[0], as_stream, &[]);
+        self.make_stream_typed(id);
+        self.note(self.code.span(id), NoteKind::Fused(name));
+        true
     }
 
     /// Leaves a `Gather` as the stream that it is, and says so.
@@ -228,7 +254,8 @@ impl Rewriter<'_, '_> {
         !self.streams.is_empty() && matches!(kind, ExprKind::Local(_) | ExprKind::Call(..))
             || matches!(kind, ExprKind::Gather(_))
             || self.plan.optimize
-                && self.analysis().operation(kind).is_some_and(|operation| operation.role == Role::Stage)
+                && (self.analysis().operation(kind).is_some_and(|operation| operation.role == Role::Stage)
+                    || self.analysis().map_view(kind).is_some())
     }
 
     fn array_operation(
@@ -242,12 +269,8 @@ impl Rewriter<'_, '_> {
         let (code, is_stage) = (self.code, operation.role == Role::Stage);
         let (sequences, others) =
             args.split_at(if matches!(operation.name, "zip" | "chain") { 2 } else { 1 });
-        let wants_fusion = self.plan.optimize
-            && is_stage
-            && matches!(demand, Demand::Whole | Demand::Partial)
-            && !matches!(operation.name, "stream" | "flat_map" | "flatten")
-            && !self.analysis().program.has_destructors()
-            && !self.analysis().program.has_weak();
+        let wants_fusion =
+            is_stage && !matches!(operation.name, "stream" | "flat_map" | "flatten") && self.may_fuse(demand);
         if !wants_fusion && !sequences.iter().any(|&sequence| self.may_be_lazy(sequence)) {
             args.iter().for_each(|&arg| self.visit(arg));
             return Flow::Plain;
@@ -316,8 +339,12 @@ impl Rewriter<'_, '_> {
         let inherited = program
             .library_method(self.code.ty(receiver), operation.name)
             .map_or(0, |method| method.arguments.len());
-        let stream = self.edit.ty(receiver);
-        if let Some(callee) = self.edit.method(program, stream, operation.on_streams(), &types[inherited..])
+        self.replace_method(id, receiver, operation.on_streams(), &types[inherited..]);
+    }
+
+    fn replace_method(&mut self, id: ExprId, receiver: ExprId, name: &str, own: &[TypeRef]) {
+        let receiver = self.edit.ty(receiver);
+        if let Some(callee) = self.edit.method(self.plan.analysis.program, receiver, name, own)
             && let ExprKind::Call(old, _) = self.edit.kind(id)
         {
             *old = callee;
