@@ -9,7 +9,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use jiff::SignedDuration;
 use jiff::civil::{Date, DateTime};
 use jiff::fmt::strtime::BrokenDownTime;
-use jiff::tz::Offset;
+use jiff::tz::{Offset, TimeZone};
 pub use parse::{Moment, Order, Written, parse_duration, parse_formatted, parse_moment};
 use zyn_plugin::{Stop, export};
 
@@ -87,7 +87,10 @@ pub(crate) fn timestamp_text(since_epoch: (i64, i64)) -> Result<String, Stop> {
 
 #[export(on = "Timestamp", pure)]
 fn write_formatted(since_epoch: (i64, i64), format: &str) -> Result<String, Stop> {
-    let mut parts = BrokenDownTime::from(civil(since_epoch)?);
+    let civil = civil(since_epoch)?;
+    // `%Z` and `%s` need a zoned time, and those of jiff end on the last day but one of the year 9999.
+    let mut parts =
+        civil.to_zoned_datetime(TimeZone::UTC).map_or(civil.into(), |zoned| BrokenDownTime::from(&zoned));
     parts.set_offset(Some(Offset::UTC));
     parts
         .to_string(format)
