@@ -3,6 +3,7 @@
 use hashbrown::{HashMap, HashSet};
 use zyn_bytecode::{FunctionId, ObjectKind, Slot};
 
+use super::holds;
 use crate::Purpose;
 use crate::ir::{
     Block, BlockId, Edge, Exit, ExitKind, Function, Inst, Location, Loops, Op, Origin, OriginId,
@@ -33,8 +34,7 @@ struct Candidate {
     makes_instance: bool,
     /// A bit for each of the first parameters that is an instance whose fields are all that it uses.
     confined_params: u32,
-    /// It can run destructors on a path that never returns.
-    calls_without_returning: bool,
+    always_returns: bool,
 }
 
 pub struct Inliner {
@@ -59,13 +59,12 @@ impl Inliner {
         let most = if unit.purpose == Purpose::Processor { usize::MAX } else { ONLY_CALL };
         if size <= most && !function.insts().any(|inst| inst.op == Op::Call(id)) {
             let makes_closure = function.results.contains(&Slot::Any);
-            let calls_without_returning = calls_without_returning(function);
             self.candidates[id.index()] = Some(Candidate {
                 size,
                 makes_closure,
                 makes_instance: returns_new_instance(function, unit),
                 confined_params: confined_params(function, unit),
-                calls_without_returning,
+                always_returns: holds::always_returns(function),
             });
         }
     }
@@ -79,8 +78,6 @@ impl Inliner {
             return false;
         }
         let loops = Loops::of(function, &Predecessors::of(function));
-        // On a path that never returns, nothing would keep the caller's values from an early drop.
-        let times_drops = function.insts().any(|inst| inst.op == Op::KeepAlive);
         let runs_once = function.is_entry;
         let fresh = self.fresh_instances(function, unit);
         let mut choices = Vec::new();
@@ -117,17 +114,21 @@ impl Inliner {
                 } else {
                     IN_FUNCTION
                 };
-                if candidate.size <= limit && !(times_drops && candidate.calls_without_returning) {
-                    choices.push((loops.depth(id), id, position, candidate.size));
+                if candidate.size <= limit {
+                    choices.push((loops.depth(id), id, position, candidate));
                 }
             }
         }
         choices.sort_by_key(|choice| std::cmp::Reverse(choice.0));
-        choices.retain(|choice| budget.checked_sub(choice.3).map(|left| *budget = left).is_some());
+        choices.retain(|choice| budget.checked_sub(choice.3.size).map(|left| *budget = left).is_some());
         choices.sort_by_key(|choice| std::cmp::Reverse((choice.1, choice.2)));
+        let times_drops = holds::times_drops(function);
+        let risky = choices.iter().filter(|choice| times_drops && !choice.3.always_returns);
+        let held = holds::live_across(function, risky.map(|choice| (choice.1, choice.2)));
         for &(_, id, position, _) in &choices {
             if let Op::Call(callee) = function[id].insts[position].op {
-                splice(function, id, position, &unit.functions[callee.index()], &mut unit.origins);
+                let held = held.get(&(id, position)).map_or(&[][..], |values| values);
+                splice(function, id, position, &unit.functions[callee.index()], held, &mut unit.origins);
             }
         }
         !choices.is_empty()
@@ -184,7 +185,7 @@ pub fn unroll_recursion(function: &mut Function, id: FunctionId, unit: &mut Unit
     let calls = |function: &Function| function.insts().filter(|inst| inst.op == Op::Call(id)).count();
     if function.size() > INTO_ITSELF
         || !(1..=2).contains(&calls(function))
-        || calls_without_returning(function)
+        || holds::times_drops(function) && !holds::always_returns(function)
     {
         return false;
     }
@@ -193,32 +194,19 @@ pub fn unroll_recursion(function: &mut Function, id: FunctionId, unit: &mut Unit
         for (position, _) in
             original[block].insts.iter().enumerate().rev().filter(|(_, inst)| inst.op == Op::Call(id))
         {
-            splice(function, block, position, &original, &mut unit.origins);
+            splice(function, block, position, &original, &[], &mut unit.origins);
         }
     }
     true
 }
 
-fn calls_without_returning(function: &Function) -> bool {
-    let predecessors = Predecessors::of(function);
-    let mut returns = vec![false; function.blocks.len()];
-    let mut pending: Vec<BlockId> =
-        function.block_ids().filter(|&id| function[id].exit.kind == ExitKind::Return).collect();
-    while let Some(id) = pending.pop() {
-        if !std::mem::replace(&mut returns[id.index()], true) {
-            pending.extend(predecessors.blocks(id));
-        }
-    }
-    let stuck = function.blocks.iter().zip(returns).filter(|(_, returns)| !returns);
-    stuck.flat_map(|(block, _)| &block.insts).any(|inst| inst.op.is_script_call())
-}
-
-/// Replaces one call. What came before it stays where it was.
+/// Replaces one call. What came before it stays where it was, and `held` lasts even if the call does not end.
 fn splice(
     function: &mut Function,
     id: BlockId,
     position: usize,
     callee: &Function,
+    held: &[Value],
     origins: &mut Vec<Origin>,
 ) {
     let rest = function[id].insts.split_off(position + 1);
@@ -230,8 +218,8 @@ fn splice(
 
     let mut copies: Vec<Option<Value>> = vec![None; callee.values.len()];
     let mut through_call: HashMap<OriginId, OriginId> = HashMap::new();
-    for original in &callee.blocks {
-        let mut block = original.clone();
+    for original in callee.block_ids() {
+        let mut block = callee[original].clone();
         let mut copy = |value: &mut Value| {
             let info = callee.values[value.index()];
             *value = *copies[value.index()].get_or_insert_with(|| match info.constant {
@@ -261,6 +249,9 @@ fn splice(
             .for_each(|edge| edge.to = BlockId::from_index(first_block + edge.to.index()));
         if block.exit.kind == ExitKind::Return {
             block.exit = Exit::jump(Edge { to: after, args: block.exit.args });
+        }
+        if !held.is_empty() && holds::may_not_return(original, &callee[original]) {
+            block.insts.push(Inst::new(Op::KeepAlive, held, &[], call.origin));
         }
         function.blocks.push(block);
     }

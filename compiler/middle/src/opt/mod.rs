@@ -6,6 +6,7 @@ mod dead_code;
 mod effects;
 pub mod fold;
 mod hoist;
+mod holds;
 mod inline;
 mod loans;
 mod numbering;

@@ -113,7 +113,13 @@ fn simplify_branch(function: &mut Function, id: BlockId, exit: &Exit) -> Option<
         if failing.to > id && only_panics {
             let message = as_entered_with(target, &failing.args, &target.exit.args)[0];
             let check = Inst::new(Op::PanicIf(test), &[a, b, message], &[], target.exit.origin);
-            function[id].insts.push(check);
+            // The other way may hold nothing, if this panic is the only end of a loop.
+            let held = |hold: &Inst| Inst {
+                args: as_entered_with(target, &failing.args, &hold.args),
+                ..hold.clone()
+            };
+            let insts: Vec<Inst> = [check].into_iter().chain(target.insts.iter().map(held)).collect();
+            function[id].insts.extend(insts);
             return Some(passing.clone());
         }
     }
