@@ -45,6 +45,12 @@ impl Summary {
         }
     }
 
+    fn shows(&self, trace: &Summary) -> bool {
+        trace.owners != 0 && trace.owners & !self.owners == 0
+            || self.through.overlaps(trace.through)
+            || self.owns && trace.owns
+    }
+
     fn add(&mut self, other: Summary) {
         self.owners |= other.owners;
         self.through |= other.through;
@@ -67,11 +73,12 @@ pub(super) enum Filter {
 }
 
 impl Filter {
-    fn may_match(self, summary: &Summary) -> bool {
+    /// What a register that matches adds to the summaries above it.
+    fn trace(self) -> Summary {
         match self {
-            Filter::BorrowsFrom(owner) => summary.owners != 0 && owner_bits(owner) & !summary.owners == 0,
-            Filter::BorrowsThrough(writes) => summary.through.overlaps(writes),
-            Filter::Owners => summary.owns,
+            Filter::BorrowsFrom(owner) => Summary { owners: owner_bits(owner), ..Summary::default() },
+            Filter::BorrowsThrough(through) => Summary { through, ..Summary::default() },
+            Filter::Owners => Summary { owns: true, ..Summary::default() },
         }
     }
 
@@ -150,11 +157,12 @@ impl Store {
 
     /// Unsets the registers that match, and tells whether there were any.
     pub fn unset(&mut self, root: &mut Root, filter: Filter) -> bool {
-        if !filter.may_match(&self.node(root.0).summary) {
+        let trace = filter.trace();
+        if !self.node(root.0).summary.shows(&trace) {
             return false;
         }
         let before = *root;
-        root.0 = self.unset_below(root.0, self.height, filter);
+        root.0 = self.unset_below(root.0, self.height, filter, &trace);
         // Remembered nodes must not change.
         self.freeze();
         *root != before
@@ -216,7 +224,7 @@ impl Store {
         level > 0 && self.height > 1
     }
 
-    fn unset_below(&mut self, id: Id, level: u32, filter: Filter) -> Id {
+    fn unset_below(&mut self, id: Id, level: u32, filter: Filter, trace: &Summary) -> Id {
         if self.remembers(level)
             && let Some(&outcome) = self.unsets.get(&(id, filter))
         {
@@ -229,8 +237,8 @@ impl Store {
                 if filter.matches(self.states[*child as usize]) {
                     *child = 0;
                 }
-            } else if filter.may_match(&self.node(*child).summary) {
-                *child = self.unset_below(*child, level - 1, filter);
+            } else if self.node(*child).summary.shows(trace) {
+                *child = self.unset_below(*child, level - 1, filter, trace);
             }
         }
         let summary = self.summarise(&children, level);
